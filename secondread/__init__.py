@@ -1,0 +1,1 @@
+"""Second Read's library: records in, records out. It works without Django."""

@@ -1,0 +1,1 @@
+"""Language models behind two batched calls: generate text, and weigh listed continuations."""

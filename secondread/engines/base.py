@@ -1,0 +1,65 @@
+"""What methods ask of an engine, and what they get back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from secondread.errors import UserError
+
+
+@dataclass(frozen=True)
+class Generate:
+    """Greedy decoding of one prompt. Put the text that requests share first: it is then read once."""
+
+    prompt: str
+    max_tokens: int
+    pattern: str = ""
+    """A regular expression for the whole reply."""
+    order: tuple[str, ...] = ()
+    """Labels of equal length. The reply gives each once, separated by spaces."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """The probability that the reply starts with each option."""
+
+    prompt: str
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    probabilities: tuple[float, ...] = ()
+    """For a `Score`: one per option, not normalised."""
+    unfinished: bool = False
+    """The reply reached `max_tokens`."""
+    error: str = ""
+    """Why this request has no result. The other requests of its batch are unaffected."""
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+
+
+Request = Generate | Score
+Replies = Iterator[tuple[int, Reply]]
+"""Each reply with its request's index, as it becomes ready."""
+
+
+class Engine(Protocol):
+    def generate(self, requests: Sequence[Generate]) -> Replies: ...
+
+    def score(self, requests: Sequence[Score]) -> Replies: ...
+
+    def close(self) -> None: ...
+
+
+class ModelError(UserError):
+    """A model cannot be found, loaded or kept running."""
+
+
+class NotEnoughMemory(ModelError):
+    pass
+
+
+class ModelStopped(ModelError):
+    """The model's process died. Starting it again may be enough."""

@@ -1,0 +1,36 @@
+"""Model replies on disk. A run that is repeated or resumed reads them instead of calling the model."""
+
+import json
+import sqlite3
+from dataclasses import asdict, astuple
+from pathlib import Path
+
+from secondread.engines.base import Reply, Request
+from secondread.engines.hub import ModelFiles
+from secondread.text import digest
+
+
+def cache_key(model: ModelFiles, request: Request) -> str:
+    return digest(model.name, model.revision, type(request).__name__, astuple(request))
+
+
+class ReplyCache:
+    def __init__(self, path: Path | str = ":memory:") -> None:
+        self._db = sqlite3.connect(path, timeout=30, isolation_level=None)
+        self._db.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+            "CREATE TABLE IF NOT EXISTS reply (key TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID"
+        )
+
+    def get(self, key: str) -> Reply | None:
+        row = self._db.execute("SELECT body FROM reply WHERE key = ?", (key,)).fetchone()
+        if row is None:
+            return None
+        fields = json.loads(row[0])
+        return Reply(**fields | {"probabilities": tuple(fields["probabilities"])})
+
+    def put(self, key: str, reply: Reply) -> None:
+        self._db.execute("INSERT OR REPLACE INTO reply VALUES (?, ?)", (key, json.dumps(asdict(reply))))
+
+    def close(self) -> None:
+        self._db.close()

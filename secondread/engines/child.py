@@ -1,0 +1,36 @@
+"""The other end of `ModelProcess`: loads one model and answers until its parent goes away."""
+
+import os
+import sys
+import traceback
+from multiprocessing.connection import Connection
+
+from secondread.engines.base import ModelError
+from secondread.lifeline import exit_with_parent
+
+
+def main() -> None:
+    exit_with_parent()
+    os.nice(10)  # People rating on the same machine come first.
+    pipe = Connection(int(sys.argv[1]))
+    model = pipe.recv()
+    try:
+        from secondread.engines.transformers import load
+
+        engine = load(model)
+        pipe.send("ready")
+        while True:
+            method, requests = pipe.recv()
+            for reply in getattr(engine, method)(requests):
+                pipe.send(reply)
+    except (EOFError, ConnectionError):
+        pass
+    except ModelError as error:
+        pipe.send(error)
+    except Exception as error:
+        traceback.print_exc()
+        pipe.send(ModelError(f"{model.name} failed: {type(error).__name__}: {error}"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""The front door of the engine layer: each distinct request reaches a model once."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self
+
+from secondread.engines import hub
+from secondread.engines.base import Engine, Generate, ModelError, ModelStopped, NotEnoughMemory, Reply, Request, Score
+from secondread.engines.cache import ReplyCache, cache_key
+from secondread.engines.hub import ModelFiles
+from secondread.engines.process import ModelProcess
+
+_ATTEMPTS = 3
+
+Progress = Callable[[int, int], None]
+"""Told how many of a batch's distinct requests are done, and how many there are."""
+
+
+class Pool:
+    """Models by name. Each is loaded at its first uncached request, and they take turns if memory is short."""
+
+    def __init__(
+        self,
+        cache: ReplyCache | None = None,
+        *,
+        locate: Callable[[str], ModelFiles] = hub.locate,
+        load: Callable[[ModelFiles], Engine] = ModelProcess,
+    ) -> None:
+        self._cache = cache or ReplyCache()
+        self._locate = locate
+        self._load = load
+        self._files: dict[str, ModelFiles] = {}
+        self._engines: dict[str, Engine] = {}
+        self.usage: Counter[str] = Counter()
+        """`requests` made by methods, the `calls` that reached a model, and those calls' tokens."""
+
+    def files(self, model: str) -> ModelFiles:
+        if model not in self._files:
+            self._files[model] = self._locate(model)
+        return self._files[model]
+
+    def ask(self, model: str, requests: Sequence[Request], progress: Progress | None = None) -> list[Reply]:
+        """One reply per request, in order."""
+        if not requests:
+            return []
+        keys = {request: cache_key(self.files(model), request) for request in dict.fromkeys(requests)}
+        replies = {request: reply for request, key in keys.items() if (reply := self._cache.get(key))}
+        self.usage["requests"] += len(requests)
+        if progress:
+            progress(len(replies), len(keys))
+        for request, reply in self._call(model, [request for request in keys if request not in replies]):
+            replies[request] = reply
+            if not reply.error:
+                self._cache.put(keys[request], reply)
+            self.usage.update(calls=1, prompt_tokens=reply.prompt_tokens, reply_tokens=reply.reply_tokens)
+            if progress:
+                progress(len(replies), len(keys))
+        return [replies[request] for request in requests]
+
+    def _call(self, model: str, requests: list[Request]) -> Iterator[tuple[Request, Reply]]:
+        """A model whose process dies is started again, and gets only what it had not answered."""
+        waiting = dict.fromkeys(requests)
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            try:
+                for kind, method in ((Generate, "generate"), (Score, "score")):
+                    if batch := [request for request in waiting if isinstance(request, kind)]:
+                        for index, reply in getattr(self._engine(model), method)(batch):
+                            del waiting[batch[index]]
+                            yield batch[index], reply
+                return
+            except ModelStopped:
+                if engine := self._engines.pop(model, None):
+                    engine.close()
+                if not attempts_left:
+                    raise
+
+    def _engine(self, model: str) -> Engine:
+        while model not in self._engines:
+            try:
+                self._engines[model] = self._load(self.files(model))
+            except NotEnoughMemory as error:
+                if not self._engines:
+                    raise ModelError(f"{error} Close other programs, or choose smaller models.") from error
+                self._engines.pop(next(iter(self._engines))).close()
+        return self._engines[model]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        while self._engines:
+            self._engines.popitem()[1].close()
+        self._cache.close()

@@ -1,0 +1,73 @@
+"""An engine in a child process, so that closing it really frees its memory and a crash spares the caller."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from multiprocessing import Pipe
+from typing import Any
+
+from secondread.engines.base import Generate, ModelError, ModelStopped, Replies, Request, Score
+from secondread.engines.hub import ModelFiles
+
+
+class ModelProcess:
+    """`waiting` is called twice a second while the model is busy; raising from it abandons the call."""
+
+    def __init__(self, model: ModelFiles, waiting: Callable[[], None] = lambda: None) -> None:
+        self._name = model.name
+        self._waiting = waiting
+        self._pipe, theirs = Pipe()
+        # Not multiprocessing.Process: Celery's children may not have any, and CUDA does not survive a fork.
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "secondread.engines.child", str(theirs.fileno())],
+            pass_fds=[theirs.fileno()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        theirs.close()
+        try:
+            self._send(model)
+            self._receive()
+        except BaseException:
+            self.close()
+            raise
+
+    def generate(self, requests: Sequence[Generate]) -> Replies:
+        return self._call("generate", requests)
+
+    def score(self, requests: Sequence[Score]) -> Replies:
+        return self._call("score", requests)
+
+    def close(self) -> None:
+        self._child.kill()
+        self._child.communicate()
+        self._pipe.close()
+
+    def _call(self, method: str, requests: Sequence[Request]) -> Replies:
+        self._send((method, requests))
+        for _ in requests:
+            yield self._receive()
+
+    def _send(self, message: object) -> None:
+        try:
+            self._pipe.send(message)
+        except OSError as error:
+            raise self._stopped() from error
+
+    def _receive(self) -> Any:
+        while not self._pipe.poll(0.5):
+            self._waiting()
+        try:
+            message = self._pipe.recv()
+        except (EOFError, OSError) as error:
+            raise self._stopped() from error
+        if isinstance(message, ModelError):
+            raise message
+        return message
+
+    def _stopped(self) -> ModelStopped:
+        return ModelStopped(
+            f"The process running {self._name} stopped (status {self._child.wait()}). "
+            "The usual cause is too little memory."
+        )

@@ -1,0 +1,145 @@
+"""What causal and encoder–decoder models share: prompts to tokens, the length check and greedy decoding."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import llguidance.hf
+import torch
+
+from secondread.engines.base import Generate, Replies, Reply, Score
+from secondread.engines.transformers.constraints import Constraint, Free, Ordering, Pattern
+from secondread.text import without_reasoning
+
+Tokens = tuple[int, ...]
+
+
+@dataclass
+class Job:
+    """One request in tokens."""
+
+    index: int
+    prompt: Tokens
+    room: int
+    """The most tokens that its reply can take."""
+    options: Sequence[Tokens] = ()
+    constraint: Constraint = field(default_factory=Free)
+    reply: list[int] = field(default_factory=list)
+
+
+Step = Callable[[list[int], list[int]], torch.Tensor]
+"""Keeps the listed rows of a batch, feeds each one token, and returns their next logits."""
+
+
+class TransformersEngine(ABC):
+    def __init__(self, name: str, model: Any, tokenizer: Any) -> None:
+        self.name = name
+        self.model = model
+        self.tokenizer = tokenizer
+        self.on_gpu = model.device.type == "cuda"
+        ends = model.generation_config.eos_token_id
+        self._ends = sorted({tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None})
+        controls = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
+        self._control = re.compile("|".join(map(re.escape, controls)) or "(?!)")
+        limits = [tokenizer.model_max_length, getattr(model.config.get_text_config(), "max_position_embeddings", None)]
+        self.context: int = min(limit for limit in limits if limit)
+
+    @torch.inference_mode()
+    def generate(self, requests: Sequence[Generate]) -> Replies:
+        jobs = []
+        for index, request in enumerate(requests):
+            job = Job(index, self._prompt(request.prompt), request.max_tokens, constraint=self._constraint(request))
+            if refusal := self._refusal(job):
+                yield index, refusal
+            else:
+                jobs.append(job)
+        for batch in self._batches(jobs):
+            yield from self._decode(batch)
+
+    @torch.inference_mode()
+    def score(self, requests: Sequence[Score]) -> Replies:
+        jobs = []
+        for index, request in enumerate(requests):
+            options = [self._tokens(option) for option in request.options]
+            job = Job(index, self._prompt(request.prompt), max(map(len, options)), options)
+            if refusal := self._refusal(job):
+                yield index, refusal
+            else:
+                jobs.append(job)
+        for batch in self._batches(jobs):
+            for job, probabilities in zip(batch, self._weigh(batch), strict=True):
+                yield job.index, Reply(probabilities=probabilities, prompt_tokens=len(job.prompt))
+
+    def close(self) -> None:
+        del self.model
+
+    @abstractmethod
+    def _length(self, job: Job) -> int:
+        """How much of the context a job takes."""
+
+    @abstractmethod
+    def _batches(self, jobs: list[Job]) -> Iterator[list[Job]]: ...
+
+    @abstractmethod
+    def _start(self, batch: list[Job]) -> tuple[torch.Tensor, Step]:
+        """Reads the prompts. Returns the logits of each reply's first token, and the way to go on."""
+
+    @abstractmethod
+    def _weigh(self, batch: list[Job]) -> list[tuple[float, ...]]:
+        """The probability of each option of each job."""
+
+    def _refusal(self, job: Job) -> Reply | None:
+        if self._length(job) <= self.context:
+            return None
+        return Reply(error=f"the input takes {self._length(job):,} tokens, and the model's limit is {self.context:,}")
+
+    def _decode(self, batch: list[Job]) -> Replies:
+        """Finished rows leave the batch at once, so a long reply does not make the short ones pay."""
+        logits, step = self._start(batch)
+        while True:
+            going = []
+            for row, job in enumerate(batch):
+                token = job.constraint.choose(logits[row])
+                if token not in self._ends:
+                    job.reply.append(token)
+                finished = token in self._ends or job.constraint.complete
+                if finished or len(job.reply) >= job.room:
+                    yield job.index, self._reply(job, unfinished=not finished)
+                else:
+                    going.append(row)
+            if not going:
+                return
+            batch = [batch[row] for row in going]
+            logits = step(going, [job.reply[-1] for job in batch])
+
+    def _reply(self, job: Job, *, unfinished: bool) -> Reply:
+        text = job.constraint.text or without_reasoning(self.tokenizer.decode(job.reply, skip_special_tokens=True))
+        return Reply(text, unfinished=unfinished, prompt_tokens=len(job.prompt), reply_tokens=len(job.reply))
+
+    def _prompt(self, text: str) -> Tokens:
+        # A dialogue that spells out a control token stays text: it must not end its own turn.
+        text = self._control.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+        if not self.tokenizer.chat_template:
+            return tuple(self.tokenizer.encode(text))
+        # One user message: some templates reject a system role.
+        chat = [{"role": "user", "content": text}]
+        return self._tokens(
+            self.tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True, enable_thinking=False)
+        )
+
+    def _tokens(self, text: str) -> Tokens:
+        return tuple(self.tokenizer.encode(text, add_special_tokens=False))
+
+    def _constraint(self, request: Generate) -> Constraint:
+        if request.order:
+            return Ordering(request.order, self._tokens)
+        if request.pattern:
+            return Pattern(request.pattern, self._vocabulary)
+        return Free()
+
+    @cached_property
+    def _vocabulary(self) -> llguidance.LLTokenizer:
+        return llguidance.hf.from_tokenizer(self.tokenizer, eos_token=self._ends)
