@@ -1,0 +1,107 @@
+"""A run's settings, and the presets that fill them in."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Settings(BaseModel):
+    """The defaults are the paper's, where every model plays all four parts."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    writers: tuple[str, ...]
+    askers: tuple[str, ...] = Field(min_length=1)
+    responders: tuple[str, ...] = Field(min_length=1)
+    judges: tuple[str, ...] = Field(min_length=1)
+    questions: int = Field(12, ge=1, le=50)
+    """The most question–answer pairs that each asker writes per dialogue."""
+    ranker: Literal["listwise", "probability"] = "listwise"
+    shuffles: int = Field(5, ge=1, le=25)
+    self_weight: float = Field(0.8, gt=0, le=1)
+    seed: int = 0
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.writers + self.askers + self.responders + self.judges))
+
+
+PARTS = ("writers", "askers", "responders", "judges")
+
+
+def all_parts(*models: str) -> dict:
+    return dict.fromkeys(PARTS, models)
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    device: Literal["cpu", "gpu"]
+    languages: tuple[str, ...]
+    seconds: int
+    """A first guess at the time per dialogue, until a run has measured its own."""
+    settings: Settings
+
+
+_SMOL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+_SMOL_360 = "HuggingFaceTB/SmolLM2-360M-Instruct"
+_FLAN = "google/flan-t5-base"
+_SMOL_3 = "HuggingFaceTB/SmolLM3-3B"
+_GRANITE = "ibm-granite/granite-3.3-2b-instruct"
+_EUROPEAN = ("en", "fr", "de", "es", "it", "pt")
+
+# The first that suits the device and the language is the default.
+PRESETS = {
+    "cpu-english": Preset(
+        "Laptop, English",
+        "cpu",
+        ("en",),
+        35,
+        Settings(
+            writers=(_SMOL, _SMOL_360, _FLAN),
+            askers=(_SMOL,),
+            responders=(_FLAN,),
+            judges=(_FLAN,),
+            questions=8,
+            ranker="probability",
+        ),
+    ),
+    "cpu-multilingual": Preset(
+        "Laptop, several languages",
+        "cpu",
+        _EUROPEAN,
+        400,
+        Settings(
+            writers=(_SMOL_3, _GRANITE),
+            askers=(_SMOL_3,),
+            responders=(_SMOL_3,),
+            judges=(_SMOL_3,),
+            questions=8,
+            ranker="probability",
+        ),
+    ),
+    "gpu": Preset(
+        "GPU with 24 GB, open models",
+        "gpu",
+        (*_EUROPEAN, "zh"),
+        30,
+        Settings(
+            **all_parts("Qwen/Qwen3-8B", "ibm-granite/granite-3.3-8b-instruct", "Qwen/Qwen2.5-7B-Instruct"),
+            ranker="probability",
+        ),
+    ),
+    "paper": Preset(
+        "The paper's pool (GPU; two gated models)",
+        "gpu",
+        ("en", "fr"),
+        90,
+        Settings(**all_parts("meta-llama/Llama-3.1-8B-Instruct", "google/gemma-2-9b-it", "Qwen/Qwen2-7B-Instruct")),
+    ),
+}
+
+
+def default_preset(language: str, *, gpu: bool) -> str | None:
+    suited = [name for name, preset in PRESETS.items() if language in preset.languages]
+    on_gpu = [name for name in suited if PRESETS[name].device == "gpu" and gpu]
+    return next(iter(on_gpu or [name for name in suited if PRESETS[name].device == "cpu"]), None)
