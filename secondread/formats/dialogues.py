@@ -1,0 +1,224 @@
+"""Dialogues and their summaries from a user's file, and back out as dialogue lines."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Any
+
+from secondread.errors import UserError
+from secondread.formats import languages
+from secondread.formats.columns import NUMBERED, SUMMARY, is_known, map_columns
+from secondread.formats.source import Source
+from secondread.formats.tables import SUFFIXES, Row, Table, as_text, column_key, read_table
+from secondread.formats.turns import parse_turns, read_turns
+from secondread.records import Dialogue
+from secondread.text import clean, digest
+
+TEXT_SUFFIXES = (".txt", ".text", ".md", "")
+NAME_LENGTH = 200
+_DEPTH = 100
+
+
+@dataclass(frozen=True)
+class Options:
+    split: str = ""
+    language: str = ""
+    """For dialogues whose file does not say. Without it, the language is detected."""
+    system: str = ""
+    """Who wrote the file's summaries, which are otherwise the reference."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Field to column, where the usual names do not apply."""
+    guess: bool = True
+    """Whether the usual names fill in the fields that `columns` leaves out."""
+
+
+@dataclass(frozen=True)
+class Parsed:
+    source: Source
+    dialogues: list[Dialogue]
+    in_order: bool = False
+    """The file has only summaries, one for each stored dialogue of its split, in the order they were imported."""
+
+
+def read_dialogues(source: Source, options: Options | None = None) -> Parsed:
+    options = options or Options()
+    if source.suffix in TEXT_SUFFIXES and options.system:
+        return Parsed(source, _summary_lines(source, options), in_order=True)
+    if source.suffix in TEXT_SUFFIXES:
+        dialogues = _plain(source, options)
+    else:
+        dialogues = _from_table(source, *read_columns(source, options), options)
+    unknown = [" ".join(turn["text"] for turn in d.turns) for d in dialogues if d.turns and not d.language]
+    detected = iter(languages.detect(unknown))
+    return Parsed(source, [replace(d, language=next(detected)) if d.turns and not d.language else d for d in dialogues])
+
+
+def read_columns(source: Source, options: Options) -> tuple[Table, dict[str, str]]:
+    """A file's table, and the field that each of its columns fills."""
+    if source.suffix not in SUFFIXES:
+        raise source.error(f"{source.suffix} files cannot be imported. Use .csv, .tsv, .xlsx, .json, .jsonl or .txt.")
+    chosen = {column_key(column) for column in options.columns.values() if column}
+    table = read_table(source, lambda name: is_known(name) or column_key(name) in chosen)
+    return table, map_columns(source, table.columns, options.columns, guess=options.guess)
+
+
+def dialogue_line(dialogue: Dialogue) -> dict[str, Any]:
+    optional = {"language": dialogue.language, "split": dialogue.split, "label": dialogue.label}
+    line: dict[str, Any] = {"id": dialogue.id, **{key: value for key, value in optional.items() if value}}
+    line |= {"turns": dialogue.turns, "summaries": dialogue.summaries}
+    if dialogue.selected:
+        line["selected"] = dialogue.selected
+    return line | {key: value for key, value in dialogue.extra.items() if key not in line}
+
+
+def json_lines(lines: Iterable[dict[str, Any]]) -> Iterator[str]:
+    return (json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+
+
+def _plain(source: Source, options: Options) -> list[Dialogue]:
+    """One dialogue, named after the file, or several with a line of dashes between them."""
+    text = clean(source.text())
+    if not text:
+        raise source.error("is empty.")
+    blocks = [block for block in re.split(r"(?m)^[ \t]*(?:-{3,}|={3,})[ \t]*$", text) if block.strip()]
+    stem, language = clean(PurePath(source.name).stem), languages.language_code(options.language)
+    return [
+        Dialogue(f"{stem}-{number}" if len(blocks) > 1 else stem, parse_turns(block), options.split, language)
+        for number, block in enumerate(blocks, 1)
+    ]
+
+
+def _summary_lines(source: Source, options: Options) -> list[Dialogue]:
+    lines = re.split("\r\n?|\n", source.text().rstrip())
+    return [
+        Dialogue("", [], options.split, summaries={options.system: clean(line)} if clean(line) else {}, line=number)
+        for number, line in enumerate(lines, 1)
+    ]
+
+
+def _from_table(source: Source, table: Table, fields: dict[str, str], options: Options) -> list[Dialogue]:
+    used = set(fields.values())
+    summarised = any(name in ("reference", "summaries") or name.startswith(SUMMARY) for name in used)
+    if "dialogue" not in used and not ("id" in used and summarised):
+        raise source.error(
+            f"no column holds the dialogue. Its columns are: {', '.join(table.columns)[:300]}. "
+            "Say which one does (on the command line, --map dialogue=COLUMN)."
+        )
+    by_turn = "speaker" in used and not any(column_key(c) == "turns" for c, f in fields.items() if f == "dialogue")
+    if not by_turn:
+        fields = {column: name for column, name in fields.items() if name != "speaker"}
+    stem = clean(PurePath(source.name).stem) if by_turn and "id" not in used else ""
+    dialogues: dict[tuple[str, str], Dialogue] = {}
+    repeats: Counter[tuple[str, str]] = Counter()
+    for row in table.rows:
+        try:
+            dialogue = _from_row(row, fields, options, stem)
+            key = dialogue.split, dialogue.id
+            repeats[key] += 1
+            summaries = {
+                f"system{repeats[key]}" if SUMMARY + name == NUMBERED else name: text
+                for name, text in dialogue.summaries.items()
+            }
+            dialogue = replace(dialogue, summaries=summaries)
+            dialogues[key] = _merge(dialogues[key], dialogue, by_turn=by_turn) if key in dialogues else dialogue
+        except UserError as error:
+            raise source.error(str(error), row.line) from error
+    return list(dialogues.values())
+
+
+def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: str) -> Dialogue:
+    values = {
+        fields[column]: value for column, value in row.cells.items() if column in fields and value not in (None, "")
+    }
+    extra = {clean(column): _storable(value) for column, value in row.cells.items() if column not in fields}
+
+    def text(name: str) -> str:
+        if isinstance(values.get(name), list | dict):
+            raise UserError(f"{name.removeprefix(SUMMARY)} must be text, not a list or an object.")
+        return as_text(values.get(name))
+
+    by_turn = "speaker" in fields.values()
+    if by_turn:
+        turns = read_turns([{"speaker": text("speaker"), "text": text("dialogue")}])
+    else:
+        turns = read_turns(_decoded(values.get("dialogue")))
+    if not by_turn and not any(turn["text"] for turn in turns):
+        if any(fields.get(column) == "dialogue" for column in row.cells) or not text("id"):
+            raise UserError("the dialogue is empty.")
+        turns = []
+    if by_turn and not (text("id") or default_id):
+        raise UserError("this turn has no dialogue id.")
+    if options.split and text("split") not in ("", options.split):
+        raise UserError(f'its split is "{text("split")}", but "{options.split}" was asked for. Give only one of them.')
+
+    summaries = _named_summaries(_decoded(values.get("summaries", {})))
+    summaries |= {name.removeprefix(SUMMARY): text(name) for name in values if name.startswith(SUMMARY)}
+    if text("reference"):
+        summaries[text("system") or options.system or "reference"] = text("reference")
+    else:
+        extra |= {column: value for column, value in row.cells.items() if fields.get(column) == "system"}
+    summaries = {clean(name): summary for name, summary in summaries.items() if summary}
+    if text("selected") and text("selected") not in summaries:
+        raise UserError(f'"selected" names "{text("selected")}", which is not one of its summaries.')
+
+    dialogue = Dialogue(
+        id=text("id") or default_id or digest(turns)[:12],
+        turns=turns,
+        split=text("split") or options.split,
+        language=languages.language_code(text("language") or options.language),
+        label=text("label"),
+        summaries=summaries,
+        selected=text("selected"),
+        extra=extra,
+        line=row.line,
+    )
+    if "" in summaries:
+        raise UserError("a summary's system has no name.")
+    if long := next((n for n in (dialogue.id, dialogue.split, *summaries) if len(n) > NAME_LENGTH), None):
+        raise UserError(f'"{long[:40]}…" is too long for an id, split or system: {NAME_LENGTH} characters at most.')
+    return dialogue
+
+
+def _storable(value: Any, depth: int = 0) -> Any:
+    """JSON can spell characters and numbers that a database or a UTF-8 export cannot hold."""
+    if depth > _DEPTH:
+        raise UserError(f"a value is nested more than {_DEPTH} deep.")
+    if isinstance(value, dict):
+        return {_storable(key): _storable(entry, depth + 1) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_storable(entry, depth + 1) for entry in value]
+    if isinstance(value, str):
+        return re.sub(r"[\x00\ud800-\udfff]", "", value)
+    return None if isinstance(value, float) and math.isinf(value) else value
+
+
+def _decoded(value: Any) -> Any:
+    """A spreadsheet cell may hold turns or summaries as JSON."""
+    if isinstance(value, str) and re.match(r'\[\s*\{\s*"|\{\s*"', value):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError) as error:
+            raise UserError(f"a cell starts like JSON, but is not valid ({error}).") from error
+    return value
+
+
+def _named_summaries(value: Any) -> dict[str, str]:
+    if not isinstance(value, dict) or any(isinstance(text, list | dict) for text in value.values()):
+        raise UserError('"summaries" must give each system\'s name and text, as in {"reference": "..."}.')
+    return {name: as_text(text) for name, text in value.items()}
+
+
+def _merge(first: Dialogue, again: Dialogue, *, by_turn: bool) -> Dialogue:
+    """A repeated id brings another turn, or the same dialogue with more summaries."""
+    if by_turn:
+        first.turns.extend(again.turns)
+    elif again.turns and again.turns != first.turns:
+        raise UserError(f'the id "{first.id}" is also on line {first.line}, with a different dialogue.')
+    for name, text in again.summaries.items():
+        if first.summaries.get(name, text) != text:
+            raise UserError(f'the id "{first.id}" is also on line {first.line}, with a different "{name}" summary.')
+    return replace(first, summaries={**first.summaries, **again.summaries})
