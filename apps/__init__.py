@@ -1,0 +1,1 @@
+"""The web app: it stores, schedules and displays. The methods are in `secondread`."""

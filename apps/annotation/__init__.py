@@ -1,0 +1,1 @@
+"""The study engine: who rates what, their answers, and the statistics."""

@@ -1,0 +1,102 @@
+"""Who may do what in a study. Every page and API route of a study goes through `allowed`."""
+
+from collections.abc import Callable
+from enum import Enum
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+
+from apps.annotation import people
+from apps.annotation.models import Invitation, Rater, Study
+
+_LINKS = "links"
+
+
+class Right(Enum):
+    RATE = (Rater.Role.ANNOTATOR, Rater.Role.OWNER)
+    READ = (Rater.Role.ANALYST, Rater.Role.OWNER)
+    MANAGE = (Rater.Role.OWNER,)
+
+    def held_by(self, rater: Rater) -> bool:
+        return rater.active and rater.role in self.value
+
+
+def allowed(study_id: int, right: Right, *, invitation: Invitation | None, user: Any) -> Rater | None:
+    """The part through which a visitor has a right: their link's, or else their account's.
+
+    An administrator is an owner of every study. That part is stored only once they rate.
+    """
+    if (
+        invitation
+        and not invitation.expired
+        and invitation.rater.study_id == study_id
+        and right.held_by(invitation.rater)
+    ):
+        return invitation.rater
+    if not user.is_authenticated:
+        return None
+    rater = Rater.objects.select_related("study").filter(study_id=study_id, user=user).first()
+    if rater and right.held_by(rater):
+        return rater
+    return _as_administrator(study_id, right, user) if user.is_superuser else None
+
+
+def remember_link(request: HttpRequest, invitation: Invitation) -> None:
+    """A browser holds one link per study, beside any account that is signed in."""
+    request.session.cycle_key()
+    request.session[_LINKS] = request.session.get(_LINKS, {}) | {str(invitation.rater.study_id): invitation.id}
+
+
+def forget_link(request: HttpRequest, study_id: int) -> None:
+    request.session[_LINKS] = {
+        key: link for key, link in request.session.get(_LINKS, {}).items() if key != str(study_id)
+    }
+
+
+def linked_raters(request: HttpRequest) -> list[Rater]:
+    invitations = _invitations().filter(id__in=request.session.get(_LINKS, {}).values())
+    return [invitation.rater for invitation in invitations if not invitation.expired]
+
+
+def study_page(right: Right) -> Callable[[Callable[..., HttpResponseBase]], Callable[..., HttpResponseBase]]:
+    """Guards a view, which gets the visitor's `Rater` in place of the study's id."""
+
+    def decorate(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+        @login_not_required
+        @wraps(view)
+        def guarded(request: HttpRequest, study_id: int, **kwargs: Any) -> HttpResponseBase:
+            link = request.session.get(_LINKS, {}).get(str(study_id))
+            invitation = next(iter(_invitations().filter(id=link)), None) if link else None
+            # A dead link never falls back on the account: the open item would be answered under another name.
+            lapsed = right is Right.RATE and link and (invitation is None or invitation.expired)
+            if not lapsed and (rater := allowed(study_id, right, invitation=invitation, user=request.user)):
+                return view(request, rater, **kwargs)
+            if right is Right.RATE and (lapsed or not (link or request.user.is_authenticated)):
+                return render(request, "annotation/signed_out.html", {"study_id": study_id, "link": link}, status=403)
+            if link or request.user.is_authenticated:
+                raise PermissionDenied
+            return redirect_to_login(request.get_full_path())
+
+        return guarded
+
+    return decorate
+
+
+def _invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.select_related("rater__study")
+
+
+def _as_administrator(study_id: int, right: Right, user: User) -> Rater | None:
+    study = Study.objects.filter(id=study_id).first()
+    if study is None:
+        return None
+    if right is Right.RATE:
+        return people.add_account(study, user, role=Rater.Role.OWNER)
+    return Rater(study=study, user=user, name=user.username, role=Rater.Role.OWNER)

@@ -1,0 +1,90 @@
+"""Who takes part in a study, and their personal links."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.annotation import seating
+from apps.annotation.models import Invitation, Rater, Study
+from apps.corpus.queries import checked_name
+from secondread.errors import UserError
+
+LINK_ROLES = (Rater.Role.ANNOTATOR, Rater.Role.ANALYST)
+ACCOUNT_ROLES = (Rater.Role.OWNER, Rater.Role.ANALYST)
+DEFAULT_DAYS = 30
+MOST_DAYS = 3650
+MOST_LINKS = 1000
+
+
+@dataclass(frozen=True)
+class Link:
+    name: str
+    url: str
+
+
+@transaction.atomic
+def invite(
+    study: Study,
+    *,
+    address: str,
+    count: int = 0,
+    names: Sequence[str] = (),
+    role: str = Rater.Role.ANNOTATOR,
+    days: int = DEFAULT_DAYS,
+) -> list[Link]:
+    """One link per name, then numbered ones up to `count` in all. With `days` at 0, they never expire."""
+    if role not in LINK_ROLES:
+        raise UserError(f"A link's role is {' or '.join(LINK_ROLES)}.")
+    if not 1 <= max(count, len(names)) <= MOST_LINKS:
+        raise UserError(f"Ask for 1 to {MOST_LINKS} links at a time.")
+    taken = {name.casefold() for name in study.raters.values_list("name", flat=True)}
+    chosen = [checked_name(name, "rater") for name in names]
+    for name in chosen:
+        if name.casefold() in taken:
+            raise UserError(f'This study already has someone named "{name}".')
+        taken.add(name.casefold())
+    stem = "Rater" if role == Rater.Role.ANNOTATOR else "Analyst"
+    numbered = (name for n in itertools.count(1) if (name := f"{stem} {n}").casefold() not in taken)
+    chosen += itertools.islice(numbered, max(0, count - len(chosen)))
+    return [renew(study.raters.create(name=name, role=role), address=address, days=days) for name in chosen]
+
+
+@transaction.atomic
+def renew(rater: Rater, *, address: str, days: int = DEFAULT_DAYS) -> Link:
+    """A new link for the same person, who keeps their ratings. Their old link stops working."""
+    if rater.user_id:
+        raise UserError(f"{rater} signs in with an account, not a link.")
+    if not 0 <= days <= MOST_DAYS:
+        raise UserError(f"A link lasts from 1 to {MOST_DAYS} days, or 0 for no end.")
+    Invitation.objects.filter(rater=rater).delete()
+    Rater.objects.filter(id=rater.id).update(active=True)
+    secret = Invitation.issue(rater=rater, expires_at=timezone.now() + timedelta(days=days) if days else None)
+    return Link(rater.name, address + reverse("join", args=[secret]))
+
+
+@transaction.atomic
+def revoke(rater: Rater) -> None:
+    """Ends someone's access at once. Their ratings stay, and the item they had open goes back to the others."""
+    Rater.objects.filter(id=rater.id).update(active=False)
+    Invitation.objects.filter(rater=rater).delete()
+    seating.release(rater)
+
+
+@transaction.atomic
+def add_account(study: Study, user: User, *, role: str) -> Rater:
+    if role not in ACCOUNT_ROLES:
+        raise UserError(f"An account's role is {' or '.join(ACCOUNT_ROLES)}.")
+    clash = study.raters.filter(name__iexact=user.username).exists()
+    name = f"{user.username} (account)" if clash else user.username
+    changes = {"role": role, "active": True}
+    return study.raters.update_or_create(user=user, defaults=changes, create_defaults=changes | {"name": name})[0]
+
+
+def links_json(links: Sequence[Link]) -> dict[str, list[str]]:
+    return {"links": [link.url for link in links], "names": [link.name for link in links]}

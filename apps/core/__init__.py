@@ -1,0 +1,1 @@
+"""Settings, the data folder, accounts, and what every command, page and API route shares."""

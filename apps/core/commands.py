@@ -1,0 +1,58 @@
+"""The base of our commands: results on standard output, progress on standard error."""
+
+import json
+from argparse import ArgumentParser, ArgumentTypeError, HelpFormatter
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from apps.core.home import prepare_home
+
+
+class Command(BaseCommand):
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color",
+    }  # fmt: skip
+    stores = True
+    """Whether it needs the data folder."""
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, formatter_class=HelpFormatter, **kwargs)
+        add_json_option(parser, default=False)
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        self.as_json = options.get("json", False)
+        if self.stores:
+            prepare_home()
+        return super().execute(*args, **options)
+
+    def result(self, document: object, text: str) -> None:
+        self.stdout.write(json.dumps(document, ensure_ascii=False, indent=2, default=str) if self.as_json else text)
+        self.stdout.flush()
+
+    def stream(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.stdout.write(line, ending="")
+
+    def progress(self, text: str) -> None:
+        self.stderr.write(text, style_func=str)
+
+
+def add_json_option(parser: ArgumentParser, default: object) -> None:
+    parser.add_argument("--json", action="store_true", default=default, help="print the result as one JSON document")
+
+
+def names(text: str) -> list[str]:
+    """An argument of the form A,B,C."""
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def assignment(text: str) -> tuple[str, str]:
+    """An argument of the form KEY=VALUE."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f'"{text}" is not of the form KEY=VALUE')
+    return key.strip(), value.strip()

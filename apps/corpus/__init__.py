@@ -1,0 +1,1 @@
+"""Corpora: dialogues, the systems that summarise them, and their summaries."""

@@ -1,0 +1,53 @@
+from typing import Any
+
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.core.api import paginated, validated
+from apps.corpus import queries, views
+from apps.corpus.importing import import_files
+from apps.corpus.models import Corpus
+from secondread.formats.dialogues import Options
+from secondread.formats.source import Source
+
+
+class ImportSerializer(serializers.Serializer):
+    file = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
+    corpus = serializers.CharField()
+    split = serializers.CharField(default="", allow_blank=True)
+    language = serializers.CharField(default="", allow_blank=True)
+    system = serializers.CharField(default="", allow_blank=True)
+    map = serializers.ListField(child=serializers.RegexField("="), default=list)
+
+
+@api_view(["GET"])
+def corpora(request: Request) -> Response:
+    def describe(corpus: Any) -> dict:
+        systems = [system.name for system in corpus.systems.all()]
+        return {"id": corpus.id, "name": corpus.name, "dialogues": corpus.size, "systems": systems}
+
+    return paginated(request, queries.corpora().prefetch_related("systems"), describe)
+
+
+@api_view(["POST"])
+def imports(request: Request) -> Response:
+    data = validated(ImportSerializer, request)
+    options = Options(data["split"], data["language"], data["system"], dict(m.split("=", 1) for m in data["map"]))
+    sources = [Source(file.name, file.read()) for file in data["file"]]
+    return Response(import_files(sources, corpus=data["corpus"], options=options).as_json(), status=201)
+
+
+@api_view(["GET"])
+def dialogues(request: Request, corpus_id: int) -> Response:
+    corpus = get_object_or_404(Corpus, id=corpus_id)
+    found = queries.documents(corpus, split=request.GET.get("split", ""), search=request.GET.get("q", ""))
+    return paginated(request, queries.with_summaries(found), queries.line_of)
+
+
+@api_view(["GET"])
+def export(request: Request, corpus_id: int) -> HttpResponseBase:
+    return views.export(request, corpus_id)

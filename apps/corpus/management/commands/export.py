@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from apps.core import commands
+from apps.corpus import queries
+from secondread.formats.dialogues import json_lines
+
+
+class Command(commands.Command):
+    help = "Print a corpus as JSON Lines, with every summary."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--corpus", required=True, metavar="NAME")
+
+    def handle(self, *, corpus: str, **options: Any) -> None:
+        lines = queries.dialogue_lines(queries.corpus_named(corpus))
+        if self.as_json:
+            self.result(list(lines), "")
+        else:
+            self.stream(json_lines(lines))

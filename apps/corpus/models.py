@@ -1,0 +1,102 @@
+from django.db import models
+from django.urls import reverse
+
+from secondread.formats.dialogues import NAME_LENGTH
+from secondread.prompts import NOTE_SECTIONS
+from secondread.records import Dialogue, transcript
+
+
+class Corpus(models.Model):
+    name = models.CharField(max_length=NAME_LENGTH, unique=True)
+    made_up = models.BooleanField(default=False, help_text="Sample data: pages say that models wrote it.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("corpus", args=[self.id])
+
+
+class System(models.Model):
+    """A source of summaries. Another model, prompt or decoding is another system."""
+
+    class Kind(models.TextChoices):
+        IMPORTED = "imported", "Imported"
+        MODEL = "model", "Written by a model"
+        SELECTION = "selection", "Picked by QUARTZ"
+
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="systems")
+    name = models.CharField(max_length=NAME_LENGTH)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.IMPORTED)
+    model = models.TextField(blank=True)
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of everything that shaped its summaries.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["corpus", "name"], name="one_system_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Document(models.Model):
+    """A dialogue. Its text never changes once stored."""
+
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="documents")
+    split = models.CharField(max_length=NAME_LENGTH, blank=True)
+    external_id = models.CharField(max_length=NAME_LENGTH)
+    language = models.CharField(max_length=3)
+    label = models.TextField(blank=True)
+    selected = models.ForeignKey(System, models.SET_NULL, null=True, related_name="+")
+    search_text = models.TextField()
+    turns = models.JSONField()
+    extra = models.JSONField(default=dict, help_text="The file's other columns, kept for the export.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["corpus", "split", "external_id"], name="one_document_per_id")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("dialogue", args=[self.id])
+
+    @property
+    def key(self) -> str:
+        return document_key(self.split, self.external_id)
+
+    @property
+    def text(self) -> str:
+        return transcript(self.turns)
+
+    @property
+    def note_section(self) -> str:
+        """The part of a clinical note that its summaries are meant to be, if its label names one."""
+        return NOTE_SECTIONS.get(self.label.upper(), "")
+
+    def record(self, summaries: dict[str, str], selected: str = "") -> Dialogue:
+        return Dialogue(
+            self.external_id, self.turns, self.split, self.language, self.label, summaries, selected, self.extra
+        )
+
+
+class Summary(models.Model):
+    """Never edited."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="summaries", db_index=False)
+    system = models.ForeignKey(System, models.CASCADE, related_name="summaries")
+    parent = models.ForeignKey(
+        "self", models.CASCADE, null=True, related_name="copies", help_text="The summary that a selection copied."
+    )
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["system_id"]
+        constraints = [models.UniqueConstraint(fields=["document", "system"], name="one_summary_per_system")]
+
+
+def document_key(split: str, external_id: str) -> str:
+    """Names a dialogue within its corpus. Ids may restart in each split."""
+    return f"{split}/{external_id}" if split else external_id

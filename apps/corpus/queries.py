@@ -1,0 +1,81 @@
+"""Finds corpora, systems and dialogues."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+
+from apps.corpus.models import Corpus, Document, System
+from secondread.errors import UserError
+from secondread.formats.dialogues import NAME_LENGTH, dialogue_line
+from secondread.text import clean, fold
+
+_SEARCH_WORDS = 12
+
+
+def checked_name(name: str, what: str) -> str:
+    name = " ".join(clean(name).split())
+    if not 0 < len(name) <= NAME_LENGTH:
+        raise UserError(f"The {what} needs a name of 1 to {NAME_LENGTH} characters.")
+    return name
+
+
+def corpus_named(name: str) -> Corpus:
+    if corpus := Corpus.objects.filter(name=checked_name(name, "corpus")).first():
+        return corpus
+    known = ", ".join(Corpus.objects.values_list("name", flat=True))
+    raise UserError(f'There is no corpus "{name}". ' + (f"There are: {known}." if known else "Import one first."))
+
+
+def systems_named(corpus: Corpus, names: Sequence[str]) -> list[System]:
+    systems = {system.name: system for system in corpus.systems.all()}
+    if missing := [name for name in names if name not in systems]:
+        raise UserError(f'{corpus} has no system "{missing[0]}". Its systems are: {", ".join(systems) or "none"}.')
+    return [systems[name] for name in dict.fromkeys(names)]
+
+
+@transaction.atomic
+def system_for(corpus: Corpus, *, name: str, kind: str, fingerprint: str, model: str = "") -> System:
+    """The system with this fingerprint. A new one whose name is taken becomes NAME-2, NAME-3 and so on."""
+    Corpus.objects.select_for_update().get(id=corpus.id)
+    if system := corpus.systems.filter(fingerprint=fingerprint).first():
+        return system
+    taken = set(corpus.systems.values_list("name", flat=True))
+    free = next(option for n in count(1) if (option := name if n == 1 else f"{name}-{n}") not in taken)
+    return corpus.systems.create(name=free, kind=kind, fingerprint=fingerprint, model=model)
+
+
+def corpora() -> QuerySet[Corpus]:
+    return Corpus.objects.annotate(size=Count("documents")).order_by("name")
+
+
+def systems(corpus: Corpus) -> QuerySet[System]:
+    """Those with at least one summary."""
+    return corpus.systems.annotate(size=Count("summaries")).filter(size__gt=0).order_by("id")
+
+
+def splits(corpus: Corpus) -> list[str]:
+    return list(corpus.documents.exclude(split="").order_by("split").values_list("split", flat=True).distinct())
+
+
+def documents(corpus: Corpus, *, split: str = "", search: str = "") -> QuerySet[Document]:
+    """A dialogue matches if it has every word or "quoted phrase" of the search, whatever the case and accents."""
+    found = corpus.documents.filter(split=clean(split)) if split else corpus.documents.all()
+    for phrase, word in re.findall(r'"([^"]+)"|(\S+)', fold(clean(search)))[:_SEARCH_WORDS]:
+        found = found.filter(search_text__contains=phrase or word)
+    return found.defer("search_text")
+
+
+def with_summaries(found: QuerySet[Document]) -> QuerySet[Document]:
+    return found.select_related("selected").prefetch_related("summaries__system")
+
+
+def line_of(document: Document) -> dict:
+    summaries = {summary.system.name: summary.text for summary in document.summaries.all()}
+    return dialogue_line(document.record(summaries, document.selected.name if document.selected else ""))
+
+
+def dialogue_lines(corpus: Corpus) -> Iterator[dict]:
+    return map(line_of, with_summaries(documents(corpus)).iterator(chunk_size=500))

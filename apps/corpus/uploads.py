@@ -1,0 +1,46 @@
+"""Keeps uploaded files between the preview and the import."""
+
+import secrets
+import shutil
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from secondread.formats.source import Source
+
+_KEEP_SECONDS = 24 * 3600
+
+
+def stage(user: User, sources: Sequence[Source]) -> str:
+    discard_old()
+    key = secrets.token_hex(16)
+    for number, source in enumerate(sources):
+        folder = _folder(user, key) / f"{number:05}"
+        folder.mkdir(parents=True)
+        (folder / "name").write_text(source.name, encoding="utf-8")
+        (folder / "data").write_bytes(source.data)
+    return key
+
+
+def staged(user: User, key: str) -> list[Source]:
+    return [
+        Source((folder / "name").read_text(encoding="utf-8"), (folder / "data").read_bytes())
+        for folder in sorted(_folder(user, key).glob("*"))
+    ]
+
+
+def discard(user: User, key: str) -> None:
+    shutil.rmtree(_folder(user, key), ignore_errors=True)
+
+
+def discard_old() -> None:
+    for folder in (settings.DATA_HOME / "uploads").iterdir():
+        if time.time() - folder.stat().st_mtime > _KEEP_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _folder(user: User, key: str) -> Path:
+    return settings.DATA_HOME / "uploads" / f"{user.id}-{key}"

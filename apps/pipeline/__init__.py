@@ -1,0 +1,1 @@
+"""Model runs: their prompts, progress and results, and the workers that do them."""

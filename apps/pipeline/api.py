@@ -1,0 +1,52 @@
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.core.api import paginated, validated
+from apps.corpus.queries import corpus_named
+from apps.pipeline import runs
+from apps.pipeline.explaining import explain
+from apps.pipeline.models import Run, Selection
+
+
+class RunSerializer(serializers.Serializer):
+    method = serializers.CharField()
+    corpus = serializers.CharField()
+    models = serializers.ListField(child=serializers.CharField(), required=False)
+    limit = serializers.IntegerField(required=False, allow_null=True)
+    options = serializers.DictField(required=False)
+
+
+@api_view(["GET", "POST"])
+def run_list(request: Request) -> Response:
+    if request.method != "POST":
+        return paginated(request, runs.with_counts(), runs.describe)
+    data = validated(RunSerializer, request)
+    return _described(runs.create_run(corpus=corpus_named(data.pop("corpus")), **data).id, status=201)
+
+
+@api_view(["GET"])
+def detail(request: Request, run_id: int) -> Response:
+    return _described(run_id)
+
+
+@api_view(["POST"])
+def change(request: Request, run_id: int, cancel: bool) -> Response:
+    (runs.cancel if cancel else runs.resume)(get_object_or_404(Run, id=run_id))
+    return _described(run_id)
+
+
+@api_view(["GET"])
+def selections(request: Request, run_id: int) -> Response:
+    def describe(selection: Selection) -> dict:
+        document = selection.document
+        facts = {"id": document.external_id, "split": document.split, "state": selection.state}
+        return facts | {"problems": selection.problems} | explain(selection)
+
+    return paginated(request, get_object_or_404(Run, id=run_id).selections.select_related("document"), describe)
+
+
+def _described(run_id: int, status: int = 200) -> Response:
+    return Response(runs.describe(get_object_or_404(runs.with_counts(), id=run_id)), status=status)

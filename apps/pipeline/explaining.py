@@ -1,0 +1,62 @@
+"""Lays out why a summary was picked: questions against summaries, with answers, ranks and scores."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+from apps.pipeline.models import Entry, QAPair, Selection
+
+
+def explain(selection: Selection) -> dict[str, Any]:
+    pairs = list(selection.pairs.all())
+    entries = sorted(
+        selection.entries.select_related("summary__system"),
+        key=lambda entry: (entry.summary_id != selection.winner_id, -(entry.standing or {}).get("score", -1)),
+    )
+    ranked = [entry for entry in entries if entry.standing]
+    scores = [entry.standing["score"] for entry in ranked if entry.standing]
+    return {
+        "summaries": [_summary(entry, pairs, picked=entry.summary_id == selection.winner_id) for entry in entries],
+        "questions": _grid(pairs, [(entry.standing, entry.answers[_responder(entry)]) for entry in ranked]),
+        "tied": len(scores) > 1 and scores[0] == scores[1],
+    }
+
+
+def _summary(entry: Entry, pairs: Sequence[QAPair], *, picked: bool) -> dict[str, Any]:
+    described = {"system": entry.summary.system.name, "text": entry.summary.text, "picked": picked}
+    if not entry.standing:
+        return described
+    return described | {
+        "score": entry.standing["score"],
+        "mrr": entry.standing["mrr"],
+        "responder": _responder(entry),
+        "answered": sum(answer is not None for answer in entry.answers[_responder(entry)]),
+        "responders": [{key: standing[key] for key in ("name", "score", "won")} for standing in entry.responders],
+        "questions": _grid(pairs, [(standing, entry.answers[standing["name"]]) for standing in entry.responders]),
+    }
+
+
+def _responder(entry: Entry) -> str:
+    return next(standing["name"] for standing in entry.responders if standing["won"])
+
+
+def _grid(pairs: Sequence[QAPair], columns: Sequence[tuple[Any, list[str | None]]]) -> list[dict[str, Any]]:
+    """A column is an entrant's standing and answers. Figures are means over the judges."""
+    rows = []
+    for place, pair in enumerate(pairs):
+        credits = [round(fmean(ranks[place] for ranks in standing["ranks"].values()), 9) for standing, _ in columns]
+        cells = []
+        for (standing, answers), credit in zip(columns, credits, strict=True):
+            matches = [own[place] for own in standing["matches"].values() if own[place] is not None]
+            cells.append(
+                {
+                    "answer": answers[place],
+                    "rank": 1 + sum(other > credit for other in credits),
+                    "shared": credits.count(credit) > 1,
+                    "ahead": credit == max(credits) > min(credits),
+                    "reciprocal_rank": credit,
+                    "match": fmean(matches) if matches else None,
+                }
+            )
+        rows.append({"question": pair.question, "expected": pair.answer, "asker": pair.asker, "answers": cells})
+    return rows

@@ -1,0 +1,89 @@
+import threading
+import time
+from argparse import ArgumentParser
+from typing import Any
+
+from apps.core import commands
+from apps.core.templatetags.display import duration
+from apps.corpus.queries import corpus_named
+from apps.pipeline import execution, runs, workers
+from apps.pipeline.models import Run
+from secondread.engines.hub import short_name
+from secondread.errors import UserError
+from secondread.quartz.settings import Settings
+
+_QUIET_SECONDS = 15
+_PROBLEMS_SHOWN = 10
+
+
+class Command(commands.Command):
+    help = "Queue a QUARTZ run on a corpus."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        methods = "; ".join(f"{value}: {label.lower()}" for value, label in Run.Method.choices)
+        parser.add_argument("method", choices=Run.Method.values, metavar="METHOD", help=methods)
+        parser.add_argument("--corpus", required=True, metavar="NAME")
+        parser.add_argument(
+            "--models", type=commands.names, default=[], metavar="A,B,C", help="Hugging Face names or folders"
+        )
+        parser.add_argument("--limit", type=int, metavar="N", help="only the first N dialogues")
+        parser.add_argument(
+            "--set",
+            action="append",
+            default=[],
+            type=commands.assignment,
+            metavar="KEY=VALUE",
+            help=f"KEY is one of {', '.join([*runs.SCOPE_OPTIONS, *Settings.model_fields])}",
+        )
+        parser.add_argument("--wait", action="store_true", help="follow it to its end; do it here if no worker is up")
+
+    def handle(self, *, method: str, corpus: str, models: list[str], wait: bool, **options: Any) -> None:
+        run = runs.create_run(
+            method=method,
+            corpus=corpus_named(corpus),
+            models=models,
+            limit=options["limit"],
+            options=dict(options["set"]),
+        )
+        if wait:
+            self._follow(run)
+        elif not workers.serving(run.queue):
+            self.progress("No worker is up. Start one with `secondread serve`, or repeat this command with --wait.")
+        facts = runs.describe(runs.with_counts().get(id=run.id))
+        for selection in run.selections.exclude(problems=[]).select_related("document")[:_PROBLEMS_SHOWN]:
+            self.progress(f"{selection.document.key}: {' '.join(selection.problems)}")
+        self.result(facts, _summary(facts))
+        if facts["state"] in (Run.State.FAILED, Run.State.CANCELLED):
+            raise UserError(facts["error"] or "The run was cancelled.")
+
+    def _follow(self, run: Run) -> None:
+        own: threading.Thread | None = None
+        worker, last_stage, last_said = None, None, 0.0
+        while (facts := runs.describe(runs.with_counts().get(id=run.id)))["state"] in Run.ACTIVE:
+            workers.requeue_orphans()
+            if facts["state"] == Run.State.QUEUED and not workers.serving(run.queue) and not (own and own.is_alive()):
+                worker = worker or workers.register([])
+                own = threading.Thread(target=execution.execute, args=[run.id, worker], daemon=True)
+                own.start()
+            stage = facts["state"], facts["progress"].get("stage"), facts["progress"].get("model")
+            if stage != last_stage or time.monotonic() - last_said > _QUIET_SECONDS:
+                self.progress(_status(facts))
+                last_stage, last_said = stage, time.monotonic()
+            time.sleep(0.5)
+
+
+def _status(facts: dict[str, Any]) -> str:
+    progress = facts["progress"]
+    line = f"Run {facts['id']}: {facts['dialogues'] - facts['waiting']} of {facts['dialogues']} dialogues"
+    if "stage" not in progress:
+        return f"{line}, {facts['state']}"
+    left = f", about {duration(progress['seconds_left'])} left" if progress["seconds_left"] else ""
+    return f"{line}{left}. {progress['stage']}: {short_name(progress['model'])}, {progress['done']}/{progress['total']}"
+
+
+def _summary(facts: dict[str, Any]) -> str:
+    if facts["state"] != Run.State.DONE:
+        return f"Run {facts['id']}: {facts['state']}, {facts['dialogues']:,} dialogues."
+    head = f"Run {facts['id']} picked a summary for {facts['picked']:,} of {facts['dialogues']:,} dialogues"
+    wins = [f"  {count:>5}  {name}" for name, count in facts["wins"].items()]
+    return "\n".join([f'{head}, in {duration(facts["seconds"])}. The picks are the system "{facts["system"]}".', *wins])

@@ -1,0 +1,200 @@
+"""Creates, cancels, resumes and describes runs."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+from pydantic import ValidationError
+
+from apps.core.commands import names
+from apps.corpus import queries
+from apps.corpus.models import Corpus, Document, Summary, System
+from apps.pipeline import prompts
+from apps.pipeline.models import Run, Selection
+from secondread.engines.hardware import has_large_gpu
+from secondread.errors import UserError
+from secondread.formats.languages import language_code, language_name
+from secondread.prompts import default_task
+from secondread.quartz.settings import PARTS, PRESETS, Preset, Settings, all_parts, default_preset
+from secondread.records import is_reference
+from secondread.text import digest
+
+SCOPE_OPTIONS = ("preset", "task", "split", "language", "systems")
+
+
+def create_run(
+    *,
+    method: str,
+    corpus: Corpus,
+    models: Sequence[str] = (),
+    limit: int | None = None,
+    options: Mapping[str, Any] = {},
+) -> Run:
+    """Queues a run. If the very same one is already under way, that is the one returned.
+
+    The preset and the task follow the commonest language and label among the dialogues, unless `options` name them.
+    """
+    if method not in Run.Method.values:
+        raise UserError(f'"{method}" is not a method. Choose among {", ".join(Run.Method.values)}.')
+    if unknown := set(options) - {*SCOPE_OPTIONS, *Settings.model_fields}:
+        raise UserError(
+            f'"{min(unknown)}" is not a setting. Use {", ".join([*SCOPE_OPTIONS, *Settings.model_fields])}.'
+        )
+    scope = {key: str(options.get(key) or "") for key in SCOPE_OPTIONS}
+    candidates = _candidates(corpus, _as_names(options.get("systems"))) if method == Run.Method.SELECT else []
+    documents = _documents(corpus, scope, candidates, limit)
+    language = Counter(language for _, language, _ in documents).most_common(1)[0][0]
+    own_models = bool(models) or any(options.get(part) for part in PARTS)
+    preset = _preset(scope["preset"], language, own_models=own_models)
+    settings = _settings(PRESETS[preset], method, models, options)
+    tasks = Counter(default_task(language, label) for _, _, label in documents)
+    prompt = prompts.current(scope["task"] or tasks.most_common(1)[0][0])
+    fingerprint = digest(method, settings.model_dump(), prompt.id, [s.id for s in candidates], documents)
+
+    with transaction.atomic():
+        if same := Run.objects.filter(fingerprint=fingerprint, state__in=Run.ACTIVE).first():
+            return same
+        run = Run.objects.create(
+            corpus=corpus,
+            method=method,
+            preset=preset,
+            settings=settings.model_dump(),
+            prompt=prompt,
+            fingerprint=fingerprint,
+            queue=PRESETS[preset].device,
+        )
+        run.candidates.set(candidates)
+        Selection.objects.bulk_create(
+            Selection(run=run, document_id=document)
+            if own_models or its_language in PRESETS[preset].languages
+            else Selection(
+                run=run, document_id=document, state=Selection.State.FAILED, problems=[_unsuited(preset, its_language)]
+            )
+            for document, its_language, _ in documents
+        )
+        send(run)
+    return run
+
+
+def send(run: Run) -> None:
+    """Tells a worker, after the commit. If the broker is down, a worker's sweep finds the run later."""
+    from apps.pipeline.tasks import execute_run
+
+    def publish() -> None:
+        execute_run.apply_async((run.id,), queue=run.queue)
+
+    transaction.on_commit(publish, robust=True)
+
+
+def cancel(run: Run) -> None:
+    """Takes effect at once: the worker can store nothing more, and stops its models within seconds."""
+    Run.objects.filter(id=run.id, state__in=Run.ACTIVE).update(state=Run.State.CANCELLED, worker=None)
+    run.refresh_from_db()
+
+
+def resume(run: Run) -> None:
+    stopped = Run.objects.filter(id=run.id, state__in=(Run.State.FAILED, Run.State.CANCELLED))
+    if stopped.update(state=Run.State.QUEUED, error="", progress={}, sent_at=timezone.now()):
+        send(run)
+    run.refresh_from_db()
+
+
+def with_counts() -> QuerySet[Run]:
+    counts = {state: Count("selections", filter=Q(selections__state=state)) for state in Selection.State.values}
+    runs = Run.objects.select_related("corpus", "prompt", "system")
+    return runs.annotate(dialogues=Count("selections"), **counts).order_by("-id")
+
+
+def wins(run: Run) -> list[tuple[str, int]]:
+    picks = run.selections.filter(state=Selection.State.PICKED).values_list("winner__system__name")
+    return list(picks.annotate(count=Count("id")).order_by("-count", "winner__system__name"))
+
+
+def describe(run: Any) -> dict[str, Any]:
+    """`run` comes from `with_counts`."""
+    return {
+        "id": run.id,
+        "method": run.method,
+        "corpus": run.corpus.name,
+        "state": run.state,
+        "error": run.error,
+        "system": run.system and run.system.name,
+        **{count: getattr(run, count) for count in ("dialogues", *Selection.State.values)},
+        "wins": dict(wins(run)),
+        "progress": run.progress if run.state == Run.State.RUNNING else {},
+        "preset": run.preset,
+        "settings": run.settings,
+        "prompt": {"task": run.prompt.task, "version": run.prompt.version},
+        "versions": run.versions,
+        "usage": run.usage,
+        "seconds": round(run.seconds, 1),
+    }
+
+
+def _as_names(value: Any) -> list[str]:
+    return [str(name) for name in value] if isinstance(value, list | tuple) else names(str(value or ""))
+
+
+def _candidates(corpus: Corpus, wanted: list[str]) -> list[System]:
+    if wanted:
+        return queries.systems_named(corpus, wanted)
+    found = [s for s in queries.systems(corpus) if s.kind != System.Kind.SELECTION and not is_reference(s.name)]
+    if not found:
+        raise UserError(f"{corpus} has no summaries to pick among, references aside. Import some, or run quartz.")
+    return found
+
+
+def _documents(
+    corpus: Corpus, scope: dict[str, str], candidates: list[System], limit: int | None
+) -> list[tuple[int, str, str]]:
+    if limit is not None and not 1 <= limit <= 10**9:
+        raise UserError("The limit must be a number of dialogues, 1 or more.")
+    found: QuerySet[Document] = queries.documents(corpus, split=scope["split"])
+    if scope["language"]:
+        found = found.filter(language=language_code(scope["language"]))
+    if candidates:
+        found = found.filter(Exists(Summary.objects.filter(document=OuterRef("id"), system__in=candidates)))
+    if documents := list(found.values_list("id", "language", "label")[:limit]):
+        return documents
+    asked = " and ".join(f'{key} "{scope[key]}"' for key in ("split", "language") if scope[key])
+    raise UserError(f"{corpus} has no dialogues to run on{f' with {asked}' if asked else ''}.")
+
+
+def _preset(wanted: str, language: str, *, own_models: bool) -> str:
+    """With the user's own models, a preset only supplies the other settings, and any language goes."""
+    if wanted and wanted not in PRESETS:
+        raise UserError(f'"{wanted}" is not a preset. Choose among {", ".join(PRESETS)}.')
+    gpu = has_large_gpu()
+    preset = wanted or default_preset(language, gpu=gpu) or (own_models and default_preset("en", gpu=gpu))
+    if not preset:
+        raise UserError(f"No preset suits {language_name(language)}. Name models that do, such as Qwen/Qwen3-4B.")
+    if not own_models and language not in PRESETS[preset].languages:
+        raise UserError(_unsuited(preset, language))
+    return preset
+
+
+def _unsuited(preset: str, language: str) -> str:
+    better = default_preset(language, gpu=has_large_gpu())
+    fix = f"Use the preset {better}" if better else "Name models that do"
+    return f"The models of the preset {preset} do not suit {language_name(language)}. {fix} for these dialogues."
+
+
+def _settings(preset: Preset, method: str, models: Sequence[str], options: Mapping[str, Any]) -> Settings:
+    values = preset.settings.model_dump() | (all_parts(*dict.fromkeys(models)) if models else {})
+    for key, value in options.items():
+        if key not in SCOPE_OPTIONS:
+            values[key] = list(dict.fromkeys(_as_names(value))) if key in PARTS else value
+    if method == Run.Method.SELECT:
+        values["writers"] = ()
+    elif not values["writers"]:
+        raise UserError("A quartz run needs at least one writer.")
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UserError(
+            f"The setting {first['loc'][0]} cannot be {first['input']!r}: {first['msg'].lower()}."
+        ) from error

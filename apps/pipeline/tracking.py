@@ -1,0 +1,65 @@
+"""Writes a run's progress, and notices when the run is no longer this worker's."""
+
+import time
+from collections import Counter
+from typing import Any
+
+from apps.pipeline.models import Run, Worker
+from secondread.quartz.settings import PRESETS
+
+
+class Interrupted(Exception):
+    """The run was cancelled, or another worker has it."""
+
+
+class Tracker:
+    def __init__(self, run: Run, worker: Worker) -> None:
+        self._run = run
+        self._worker = worker
+        self._started = time.monotonic()
+        self._written = 0.0
+        self._stage: dict[str, Any] = {}
+        self._waiting = 0
+        self._timed: list[tuple[int, float]] = []
+        self._shard_started = self._started
+        self.usage: Counter[str] = Counter()
+
+    def write(self, **fields: Any) -> None:
+        """Raises `Interrupted` unless this worker still holds the run. In a transaction, it fences the rest."""
+        self._written = time.monotonic()
+        fields = {
+            "progress": self._stage | {"seconds_left": self._seconds_left()},
+            "usage": dict(Counter(self._run.usage) + self.usage),
+            "seconds": self._run.seconds + self._written - self._started,
+        } | fields
+        if not Run.objects.filter(id=self._run.id, state=Run.State.RUNNING, worker=self._worker).update(**fields):
+            raise Interrupted
+
+    def tick(self) -> None:
+        if time.monotonic() - self._written >= 1:
+            self.write()
+
+    def report(self, stage: str, model: str, done: int, total: int) -> None:
+        changed = (stage, model) != (self._stage.get("stage"), self._stage.get("model"))
+        self._stage = {"stage": stage, "model": model, "done": done, "total": total}
+        if changed:
+            self.write()
+        else:
+            self.tick()
+
+    def start_shard(self, waiting: int) -> None:
+        self._waiting, self._shard_started = waiting, time.monotonic()
+
+    def finish_shard(self, size: int, *, cached: bool) -> None:
+        """A shard that came from the cache says nothing of the pace."""
+        if not cached:
+            self._timed.append((size, time.monotonic() - self._shard_started))
+
+    def _seconds_left(self) -> int | None:
+        if not self._waiting:
+            return None
+        # The first shard also pays for loading the models, so it counts for little until there are others.
+        timed = self._timed[1:] or [*self._timed, (4, 4 * PRESETS[self._run.preset].seconds)]
+        pace = sum(seconds for _, seconds in timed) / sum(size for size, _ in timed)
+        expected, spent = pace * self._waiting, time.monotonic() - self._shard_started
+        return round(max(expected - spent, 0.1 * spent))

@@ -1,0 +1,19 @@
+from django.urls import path
+
+from apps.pipeline import api, views
+
+urlpatterns = [
+    path("runs/", views.run_list, name="runs"),
+    path("runs/new/", views.new_run, name="new-run"),
+    path("runs/<int:run_id>/", views.run_page, name="run"),
+    path("runs/<int:run_id>/cancel/", views.change_run, {"cancel": True}, name="cancel-run"),
+    path("runs/<int:run_id>/resume/", views.change_run, {"cancel": False}, name="resume-run"),
+    path("picks/<int:selection_id>/", views.selection_page, name="selection"),
+    path("prompts/", views.prompt_list, name="prompts"),
+    path("prompts/<slug:task>/", views.prompt_page, name="prompt"),
+    path("api/runs/", api.run_list),
+    path("api/runs/<int:run_id>/", api.detail),
+    path("api/runs/<int:run_id>/cancel/", api.change, {"cancel": True}),
+    path("api/runs/<int:run_id>/resume/", api.change, {"cancel": False}),
+    path("api/runs/<int:run_id>/picks/", api.selections),
+]

@@ -1,0 +1,82 @@
+"""Runs, their picks, and the prompts."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.core.web import errors_on, page_of, researcher, whole_number
+from apps.corpus.views import chosen_corpus
+from apps.pipeline import prompts, runs
+from apps.pipeline.explaining import explain
+from apps.pipeline.forms import PromptForm, RunForm
+from apps.pipeline.models import Prompt, Run, Selection
+from secondread.prompts import TASKS, built_in
+from secondread.quartz.settings import PARTS, PRESETS
+
+
+def run_list(request: HttpRequest) -> HttpResponse:
+    return render(request, "pipeline/list.html", {"page": page_of(request, runs.with_counts())})
+
+
+def new_run(request: HttpRequest) -> HttpResponse:
+    if (corpus := chosen_corpus(request)) is None:
+        return render(request, "pipeline/new.html")
+    form = RunForm(request.POST or None, corpus=corpus)
+    if form.is_valid():
+        with errors_on(form):
+            return redirect(runs.create_run(**form.run()))
+    return render(request, "pipeline/new.html", {"form": form, "corpus": corpus, "presets": PRESETS})
+
+
+def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(runs.with_counts(), id=run_id)
+    finished = run.selections.exclude(state=Selection.State.WAITING).select_related("document", "winner__system")
+    context = {
+        "run": run,
+        "wins": runs.wins(run),
+        "parts": {part: run.settings[part] for part in PARTS if run.settings[part]},
+        "page": page_of(request, finished),
+        "has_reference": run.corpus.systems.filter(name="reference").exists(),
+    }
+    return render(request, "pipeline/run.html", context)
+
+
+@require_POST
+def change_run(request: HttpRequest, run_id: int, cancel: bool) -> HttpResponse:
+    run = get_object_or_404(Run, id=run_id)
+    (runs.cancel if cancel else runs.resume)(run)
+    return redirect(run)
+
+
+def selection_page(request: HttpRequest, selection_id: int) -> HttpResponse:
+    selection = get_object_or_404(Selection.objects.select_related("run__corpus", "document"), id=selection_id)
+    siblings = selection.run.selections.exclude(state=Selection.State.WAITING).values_list("id", flat=True)
+    context = {
+        "selection": selection,
+        "previous": siblings.filter(id__lt=selection.id).last(),
+        "next": siblings.filter(id__gt=selection.id).first(),
+    }
+    return render(request, "pipeline/why.html", context | explain(selection))
+
+
+def prompt_list(request: HttpRequest) -> HttpResponse:
+    tasks = [(title, prompts.current(task)) for task, title in prompts.TITLES.items()]
+    return render(request, "pipeline/prompts.html", {"tasks": tasks})
+
+
+def prompt_page(request: HttpRequest, task: str) -> HttpResponse:
+    if task not in TASKS:
+        raise Http404
+    latest = prompts.current(task)
+    versions = Prompt.objects.filter(task=task).select_related("author")
+    shown = versions.filter(version=whole_number(request.GET.get("version"))).first() or latest
+    form = PromptForm(request.POST or None, initial=shown.body)
+    if "restore" in request.POST or form.is_valid():
+        with errors_on(form):
+            body = built_in(task) if "restore" in request.POST else form.task()
+            saved = prompts.save(task, body, author=researcher(request))
+            messages.success(request, f"New runs use version {saved.version}. Earlier runs keep their own.")
+            return redirect("prompt", task)
+    context = {"title": prompts.TITLES[task], "form": form, "shown": shown, "latest": latest, "versions": versions}
+    return render(request, "pipeline/prompt.html", context)

@@ -1,0 +1,1 @@
+"""Puts the apps together: URLs, the home page, the server and the demo."""

@@ -1,0 +1,66 @@
+"""Sample data: two corpora that models wrote, studies to rate, a run, and one study of simulated ratings."""
+
+import random
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from apps.annotation import rating
+from apps.annotation.blind import blind_item
+from apps.annotation.models import TIE, Study
+from apps.annotation.protocols import SIDES
+from apps.annotation.studies import create_study, set_closed
+from apps.corpus.importing import import_files
+from apps.corpus.models import Corpus
+from apps.pipeline.runs import create_run
+from secondread.formats.dialogues import Options
+from secondread.formats.source import Source
+
+FIRST_STUDY = "Demo: compare two clinic notes"
+_SYSTEMS = ["careful-draft", "hasty-draft"]
+
+
+@transaction.atomic
+def install(owner: User) -> Study:
+    """Returns the study to rate first. A second call changes nothing."""
+    if study := Study.objects.filter(name=FIRST_STUDY).first():
+        return study
+    visits, calls = _corpus("clinic-visits"), _corpus("dispatch-calls")
+    simulated = create_study(
+        name="Demo: simulated results",
+        corpus=visits,
+        protocol="pairwise",
+        systems=_SYSTEMS,
+        raters_per_item=4,
+        owner=owner,
+    )
+    _simulate(simulated)
+    create_study(name="Demo: score French call reports", corpus=calls, protocol="likert", systems=_SYSTEMS, owner=owner)
+    create_run(method="quartz", corpus=visits)
+    return create_study(name=FIRST_STUDY, corpus=visits, protocol="pairwise", systems=_SYSTEMS, owner=owner)
+
+
+def _corpus(name: str) -> Corpus:
+    source = Source.read(settings.ROOT / "fixtures" / f"{name}.jsonl")
+    corpus = import_files([source], corpus=f"demo-{name}", options=Options()).corpus
+    corpus.made_up = True
+    corpus.save()
+    return corpus
+
+
+def _simulate(study: Study) -> None:
+    """Raters who lean to the longer summary, more surely the longer it is."""
+    chance = random.Random(0)
+    questions = list(study.questions.all())
+    for number in range(1, study.raters_per_item + 1):
+        rater = study.raters.create(name=f"Simulated {number}", simulated=True)
+        assignment = rating.next_assignment(rater)
+        while assignment:
+            first, second = map(len, blind_item(assignment).summaries)
+            lean = (first - second) / (first + second) + chance.gauss(0, 0.07)
+            answer = TIE if abs(lean) < 0.03 else SIDES[lean < 0]
+            assignment = rating.submit(
+                rater, questions, rating.Submission(assignment.id, 0, {questions[0].name: answer})
+            )
+    set_closed(study, True)

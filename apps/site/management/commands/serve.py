@@ -1,0 +1,35 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from apps.core import accounts, commands
+from apps.core.home import DEFAULT_PORT, remember_address, site_address
+from apps.corpus import uploads
+
+
+class Command(commands.Command):
+    help = "Start the web server and a worker."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets in other computers; default: %(default)s")
+        parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="default: %(default)s")
+
+    def handle(self, *, host: str, port: int, **options: Any) -> None:
+        from apps.site import server
+
+        listener, address = server.listen(host, port)
+        remember_address(address)
+        uploads.discard_old()
+        link = self.link()
+
+        def ready() -> None:
+            self.progress(f"Second Read is running, with its data in {settings.DATA_HOME}. Ctrl+C stops it.")
+            self.result({"address": site_address(), "link": link}, f"Sign in: {link or site_address()}")
+
+        server.serve(listener, ready)
+
+    def link(self) -> str | None:
+        """Once the administrator has a password, no link goes to the terminal or its logs."""
+        user = accounts.ensure_account()
+        return None if user.has_usable_password() else accounts.sign_in_link(user)

@@ -1,0 +1,100 @@
+// Keyboard shortcuts for the rating screen, and what happens when a save fails.
+
+const find = (selector) => document.querySelector(selector);
+const questions = () => [...document.querySelectorAll(".question")];
+let busy = false;
+
+function activate(question) {
+  for (const other of questions()) other.classList.toggle("active", other === question);
+}
+
+function move(step) {
+  const all = questions();
+  const place = all.indexOf(find(".question.active")) + step;
+  activate(all[Math.min(all.length - 1, Math.max(0, place))]);
+}
+
+function begin() {
+  activate(questions().find((question) => !question.querySelector(":checked")) ?? questions()[0]);
+  // With the focus on the dialogue, Space and the page keys scroll it.
+  find(".dialogue")?.focus({ preventScroll: true });
+}
+
+// Digits go by position, as AZERTY needs Shift to type them. Letters go by what is printed on the key.
+function keyOf(event) {
+  return event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] ?? event.key.toLowerCase();
+}
+
+function act(key, target) {
+  const option = /^\w$/.test(key) && find(`.question.active [data-keys~="${key}"]`);
+  const form = find("#rating");
+  if (option) {
+    option.checked = true;
+    if (option.closest(".preference")) form.requestSubmit();
+    else move(1);
+  } else if (key === "enter" && form && !target.closest("a, button, summary")) form.requestSubmit();
+  else if (key === "arrowdown" && questions().length > 1) move(1);
+  else if (key === "arrowup" && questions().length > 1) move(-1);
+  else if (key === "c" && form) find("#comment").focus();
+  else if (key === "s") find("#skip")?.click();
+  else if (key === "p") find("#back")?.click();
+  else return false;
+  return true;
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.target.matches("textarea")) {
+    if (event.key === "Escape") find(".dialogue").focus({ preventScroll: true });
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) find("#rating").requestSubmit();
+    return;
+  }
+  // A held key, or one pressed while a save is under way, would answer an item that nobody has read.
+  if (event.repeat || busy || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (act(keyOf(event), event.target)) event.preventDefault();
+});
+
+document.addEventListener("change", (event) => {
+  const question = event.target.closest(".question");
+  if (!question) return;
+  activate(question);
+  move(1);
+});
+
+document.addEventListener("htmx:configRequest", (event) => {
+  // Signing in again in another tab changes the token, and this page has to survive that.
+  const token = document.cookie.match(/(?:^|; )secondread_csrf=([^;]+)/)?.[1];
+  if (token && event.detail.verb === "post") event.detail.parameters.csrfmiddlewaretoken = token;
+});
+
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (busy) event.preventDefault();
+  busy = true;
+});
+
+document.addEventListener("htmx:beforeOnLoad", () => (busy = false));
+
+document.addEventListener("htmx:afterSwap", () => {
+  history.replaceState(null, "", find("#screen").dataset.url);
+  scrollTo(0, 0);
+  begin();
+  find("#problem:not([hidden])")?.scrollIntoView({ block: "nearest" });
+});
+
+function fail(event) {
+  busy = false;
+  const status = event.detail.xhr.status;
+  const cause =
+    status === 403
+      ? "Your sign-in has ended. Open your link again in another tab, then come back and save."
+      : status
+        ? `The server had a problem (${status}). Try again.`
+        : "The server cannot be reached. Try again.";
+  const problem = find("#problem");
+  problem.textContent = event.detail.requestConfig.verb === "post" ? `Not saved, and still here. ${cause}` : cause;
+  problem.hidden = false;
+  problem.scrollIntoView({ block: "nearest" });
+}
+
+for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) document.addEventListener(name, fail);
+
+begin();

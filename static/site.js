@@ -1,0 +1,15 @@
+// Copy buttons, and forms that ask first. Every page also works without this file.
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
+  const field = document.getElementById(button.dataset.copy);
+  field.select();
+  // The clipboard API needs HTTPS, which a laptop on the local network does not have.
+  if (document.execCommand("copy")) button.textContent = "Copied";
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
