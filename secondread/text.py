@@ -6,7 +6,7 @@ import re
 import unicodedata
 
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
+_UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _TAG = r"(?:think|thinking|reasoning)"
 # Some chat templates open the block themselves, so a reply may hold only the closing tag.
@@ -14,7 +14,7 @@ _REASONING = re.compile(rf"\A(?:(?!<{_TAG}>).)*</{_TAG}>|<{_TAG}>.*?(?:</{_TAG}>
 
 
 def clean(text: str) -> str:
-    """The stored form: NFC, LF line ends, no control characters, trimmed."""
+    """The stored form: NFC, LF line ends, no control characters or colour codes, trimmed."""
     return unicodedata.normalize("NFC", _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", text))).strip()
 
 

@@ -23,7 +23,7 @@ CRITERIA = {
     ),
     "relevance": (
         "Does it keep what matters, and only that?",
-        ("Misses the point", "Misses much", "Gaps or padding", "Most key points", "All key points"),
+        ("Misses the point", "Misses much", "Some gaps", "Most key points", "All key points"),
     ),
 }
 

@@ -100,7 +100,9 @@ def coverage(study: Study) -> str:
     counts = study.corpus.documents.aggregate(
         all=Count("id"), used=Count("id", filter=Q(id__in=study.items.values("document")))
     )
-    return f"{counts['used']:,} of the {counts['all']:,} dialogues in {study.corpus}"
+    if counts["used"] == counts["all"] > 1:
+        return f"all {counts['all']:,} dialogues of {study.corpus}"
+    return f"{counts['used']:,} of the {counts['all']:,} dialogues of {study.corpus}"
 
 
 def describe(study: Study) -> dict[str, object]:

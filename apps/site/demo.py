@@ -50,17 +50,17 @@ def _corpus(name: str) -> Corpus:
 
 
 def _simulate(study: Study) -> None:
-    """Raters who lean to the longer summary, more surely the longer it is."""
-    chance = random.Random(0)
+    """Each summary gets a seeded worth, which each rater sees through some noise."""
     questions = list(study.questions.all())
     for number in range(1, study.raters_per_item + 1):
         rater = study.raters.create(name=f"Simulated {number}", simulated=True)
         assignment = rating.next_assignment(rater)
         while assignment:
-            first, second = map(len, blind_item(assignment).summaries)
-            lean = (first - second) / (first + second) + chance.gauss(0, 0.07)
-            answer = TIE if abs(lean) < 0.03 else SIDES[lean < 0]
-            assignment = rating.submit(
-                rater, questions, rating.Submission(assignment.id, 0, {questions[0].name: answer})
+            first, second = (
+                len(text) / 100 + random.Random(text).gauss(0, 1) + random.Random(f"{number}{text}").gauss(0, 0.5)
+                for text in blind_item(assignment).summaries
             )
+            answer = TIE if abs(first - second) < 0.2 else SIDES[first < second]
+            submission = rating.Submission(assignment.id, assignment.version, {questions[0].name: answer})
+            assignment = rating.submit(rater, questions, submission)
     set_closed(study, True)

@@ -3,7 +3,7 @@
 import krippendorff
 import numpy as np
 
-from secondread.agreement.intervals import Estimate, divide, jackknife, share, undefined, with_omissions
+from secondread.agreement.intervals import Estimate, coefficient, divide, share, undefined, with_omissions
 from secondread.agreement.ratings import Coded
 
 LEVELS = ("nominal", "ordinal", "interval")
@@ -40,7 +40,11 @@ def krippendorff_alpha(coded: Coded, level: str) -> Estimate:
     if counts.size * counts.shape[1] <= 20_000_000:
         domain = coded.numbers if level == "interval" else np.arange(counts.shape[1])
         values[0] = krippendorff.alpha(value_counts=counts, value_domain=domain, level_of_measurement=level)  # type: ignore[arg-type]
-    return jackknife(values, len(counts))
+    return coefficient(values, len(counts), chance_agreement(coded))
+
+
+def chance_agreement(coded: Coded) -> float:
+    return float(((coded.counts.sum(axis=0) / len(coded.value)) ** 2).sum())
 
 
 def _agreement(coded: Coded) -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +63,7 @@ def _beyond_chance(coded: Coded, chance: np.ndarray) -> Estimate:
         return undefined(NO_OVERLAP)
     observed = divide(with_omissions(agreeing), with_omissions(paired.astype(float)))
     values = divide(observed - chance, 1 - chance)
-    return undefined(NO_VARIATION) if np.isnan(values[0]) else jackknife(values, int(paired.sum()))
+    return undefined(NO_VARIATION) if np.isnan(values[0]) else coefficient(values, int(paired.sum()), chance[0])
 
 
 def _alpha_with_omissions(counts: np.ndarray, level: str, numbers: np.ndarray | None) -> np.ndarray:

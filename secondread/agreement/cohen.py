@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from secondread.agreement.coefficients import NO_VARIATION
-from secondread.agreement.intervals import Estimate, divide, jackknife, undefined
+from secondread.agreement.coefficients import NO_VARIATION, chance_agreement
+from secondread.agreement.intervals import Estimate, coefficient, divide, undefined
 from secondread.agreement.ratings import Coded
 
 
@@ -41,6 +41,7 @@ def cohen_kappa(coded: Coded, distances: np.ndarray | None = None) -> tuple[Esti
     without = 1 - (shared[pair] - 1) * divide(observed[pair] - distances[x, y], expected_without)
     kappas[shared < 2] = without[shared[pair] < 3] = np.nan
 
+    chance = (xs * ys).sum(axis=1) / shared**2
     replicates = np.split(without[np.argsort(pair, kind="stable")], shared.cumsum()[:-1])
     pairs = [
         RaterPair(
@@ -48,7 +49,7 @@ def cohen_kappa(coded: Coded, distances: np.ndarray | None = None) -> tuple[Esti
             int(shared[i]),
             undefined(NO_VARIATION)
             if np.isnan(kappas[i])
-            else jackknife(np.r_[kappas[i], replicates[i]], int(shared[i])),
+            else coefficient(np.r_[kappas[i], replicates[i]], int(shared[i]), chance[i]),
         )
         for i in np.flatnonzero(shared >= 2)
     ]
@@ -60,7 +61,7 @@ def cohen_kappa(coded: Coded, distances: np.ndarray | None = None) -> tuple[Esti
     change = np.bincount(item, (np.nan_to_num(without) - kappas[pair])[counted])
     lost = np.bincount(item, np.isnan(without)[counted])
     means = divide(np.nansum(kappas) + np.r_[0, change], defined.sum() - np.r_[0, lost])
-    return jackknife(means, len(items)), pairs
+    return coefficient(means, len(items), chance_agreement(coded)), pairs
 
 
 def _co_ratings(coded: Coded) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """Estimates with 95% jackknife intervals. The unit left out is an item, as its ratings are not independent."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,20 @@ def with_omissions(parts: np.ndarray) -> np.ndarray:
     return np.concatenate([total, total - parts])
 
 
-def jackknife(values: np.ndarray, n: int, lowest: float = -1, highest: float = 1) -> Estimate:
+def coefficient(values: np.ndarray, n: int, chance: float) -> Estimate:
+    """An agreement coefficient, from its estimate and replicates. `chance` is the agreement expected by luck.
+
+    Perfect agreement has no jackknife variance, yet is no certainty. Its lower end is the coefficient at the lower
+    end of exact agreement on n items.
+    """
+    estimate = _jackknife(values, n, -1, 1)
+    if estimate.low is None or estimate.low < 1 - 1e-9:
+        return estimate
+    least = share(np.ones(n), np.ones(n)).low or 0
+    return replace(estimate, low=max(-1.0, float((least - chance) / (1 - chance))))
+
+
+def _jackknife(values: np.ndarray, n: int, lowest: float, highest: float) -> Estimate:
     """From an estimate and its replicates. If one item alone makes the statistic defined, there is no interval."""
     value, variance = float(values[0]), _variance(values[1:])
     if variance is None or n < 2:
@@ -48,7 +61,7 @@ def jackknife(values: np.ndarray, n: int, lowest: float = -1, highest: float = 1
 
 def mean(totals: np.ndarray, counts: np.ndarray, lowest: float, highest: float) -> Estimate:
     """The mean of all ratings, from each item's total and count."""
-    return jackknife(_ratio(totals, counts), len(counts), lowest, highest)
+    return _jackknife(_ratio(totals, counts), len(counts), lowest, highest)
 
 
 def share(hits: np.ndarray, counts: np.ndarray) -> Estimate:

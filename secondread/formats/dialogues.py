@@ -146,10 +146,9 @@ def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: st
         turns = read_turns([{"speaker": text("speaker"), "text": text("dialogue")}])
     else:
         turns = read_turns(_decoded(values.get("dialogue")))
-    if not by_turn and not any(turn["text"] for turn in turns):
-        if any(fields.get(column) == "dialogue" for column in row.cells) or not text("id"):
-            raise UserError("the dialogue is empty.")
-        turns = []
+    summaries_only = "dialogue" not in fields.values() and text("id")
+    if not (by_turn or summaries_only or any(turn["text"] for turn in turns)):
+        raise UserError("the dialogue is empty." if "dialogue" in fields.values() else "this summary has no id.")
     if by_turn and not (text("id") or default_id):
         raise UserError("this turn has no dialogue id.")
     if options.split and text("split") not in ("", options.split):

@@ -1,7 +1,9 @@
 """Ratings from a user's sheet, in long or wide form."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from unicodedata import normalize
 
 from secondread.agreement.ratings import Rating, Scale, number
 from secondread.formats.source import Source
@@ -14,6 +16,7 @@ _COLUMNS = {
     "value": ("value", "rating", "score"),
     "question": ("question", "criterion"),
 }
+_NOTES = {"comment", "comments", "commentaire", "notes", "remark", "remarks", "text", "dialogue", "summary", "system"}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—"}
 
 
@@ -31,7 +34,7 @@ def read_ratings(source: Source, *, level: str = "nominal", scale: Sequence[str]
             f'has no "{missing[0]}" column. It needs item, rater and value, or item and one column per rater. '
             f"Its columns are: {', '.join(table.columns)[:300]}."
         )
-    raters = [column for column in table.columns if column not in columns.values()]
+    raters = [c for c in table.columns if c not in columns.values() and column_key(c) not in _NOTES]
 
     names, values = _Spellings(), _Spellings(numeric=True)
     points = {values[point] for point in scale}
@@ -42,7 +45,7 @@ def read_ratings(source: Source, *, level: str = "nominal", scale: Sequence[str]
             if cell.casefold() in _MISSING and values[cell] not in points:
                 continue
             question = as_text(row.cells.get(columns["question"])) if "question" in columns else "value"
-            item, value = as_text(row.cells.get(columns["item"])), values[cell]
+            item, value = normalize("NFKC", as_text(row.cells.get(columns["item"]))), values[cell]
             if not (item and rater and question):
                 blank = "item" if not item else "rater" if not rater else "question"
                 raise source.error(f"this rating has no {blank}.", row.line)
@@ -62,12 +65,35 @@ def read_ratings(source: Source, *, level: str = "nominal", scale: Sequence[str]
             questions.setdefault(question, []).append(Rating(item, rater, value))
     if not questions:
         raise source.error("has no ratings.")
+    for question, ratings in questions.items():
+        if not scale and (found := _stray(ratings, wide=wide)):
+            stray, cause = found
+            line, cell = seen[question, stray.item, stray.rater]
+            raise source.error(f'"{cell}" {cause}. Correct or remove it, or list every value with --scale.', line)
     return questions
 
 
 def read_scale(points: Sequence[str]) -> Scale:
     values = _Spellings(numeric=True)
     return tuple(dict.fromkeys(values[point] for point in points))
+
+
+def _stray(ratings: list[Rating], *, wide: bool) -> tuple[Rating, str] | None:
+    """A typing slip or a column of notes would otherwise pass for a value, or for a rater."""
+    words = {value for value in {rating.value for rating in ratings} if number(value) is None}
+    worded = [rating for rating in ratings if rating.value in words and rating.value != "tie"]
+    if worded and len(worded) <= len(ratings) / 4:
+        return worded[0], "is not a number, unlike the other ratings"
+    used: dict[str, set[str]] = defaultdict(set)
+    for rating in ratings if wide else ():
+        used[rating.rater].add(rating.value)
+    for rater, own in used.items():
+        others = set().union(*(values for other, values in used.items() if other != rater))
+        if len(used) > 2 and own.isdisjoint(others) and (own <= words or others <= words):
+            return next(
+                r for r in ratings if r.rater == rater
+            ), f'is in "{rater}", a column with no value that others use'
+    return None
 
 
 def _cells(row: Row, columns: dict[str, str], raters: list[str] | None) -> Iterator[tuple[str, str]]:
@@ -87,5 +113,6 @@ class _Spellings(dict[str, str]):
     def __missing__(self, text: str) -> str:
         value = number(re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", fold(text).replace("−", "-"))) if self._numeric else None
         spelling = text if value is None else f"{value:.12g}"
-        self[text] = self._first.setdefault(" ".join(spelling.casefold().split()), spelling)
+        key = " ".join(normalize("NFKC", spelling).casefold().removesuffix(".").split())
+        self[text] = self._first.setdefault(key, spelling)
         return self[text]

@@ -21,7 +21,7 @@ def parse_turns(text: str) -> list[Turn]:
     splits = [_split(line) for line in lines]
     speakers = [split["speaker"] for split in splits if split["speaker"]]
     exchange = bool(splits and splits[0]["speaker"]) and 1 < len(set(speakers)) < len(speakers)
-    if not exchange and 2 * len(speakers) < len(lines):
+    if lines and not exchange and 2 * len(speakers) < len(lines):
         return [{"speaker": "", "text": text}]
     turns: list[Turn] = []
     for split in splits:

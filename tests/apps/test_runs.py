@@ -1,0 +1,230 @@
+import json
+import os
+import socket
+from dataclasses import asdict
+from datetime import timedelta
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from apps.annotation.studies import create_study
+from apps.core.accounts import api_token, ensure_account
+from apps.corpus.models import Summary
+from apps.pipeline import execution, prompts, runs, workers
+from apps.pipeline.models import Run, Worker
+from secondread.engines.cache import ReplyCache
+from secondread.errors import UserError
+from secondread.prompts import built_in
+from tests.scripted import ScriptedEngine, scripted_pool
+
+MODELS = ["keeps-1", "keeps-2"]
+FRENCH = {"id": "fr", "dialogue": "médecin: Depuis quand avez-vous mal ?\npatient: Depuis hier soir, au ventre."}
+
+
+def facts(count=3):
+    return [
+        {"id": n, "language": "en", "dialogue": f"A: day is {n}\nB: size is big", "summaries": {"reference": "Ref."}}
+        for n in range(count)
+    ]
+
+
+@pytest.fixture(autouse=True)
+def _laptop(monkeypatch):
+    monkeypatch.setattr(runs, "has_large_gpu", lambda: False)
+
+
+@pytest.fixture
+def worker():
+    return Worker.objects.create(host=socket.gethostname(), pid=os.getpid(), queues=["cpu"], seen_at=timezone.now())
+
+
+@pytest.fixture
+def calls():
+    return []
+
+
+@pytest.fixture
+def do(monkeypatch, tmp_path, worker, calls):
+    def do(run, engine=ScriptedEngine):
+        monkeypatch.setattr(execution, "open_pool", lambda _: scripted_pool(calls, ReplyCache(tmp_path / "c"), engine))
+        execution.execute(run.id, worker)
+        return runs.with_counts().get(id=run.id)
+
+    return do
+
+
+@pytest.fixture
+def queue(load):
+    def queue(records=None, method="quartz", models=MODELS, **options):
+        return runs.create_run(method=method, corpus=load(records or facts()).corpus, models=models, options=options)
+
+    return queue
+
+
+def test_a_run_stores_summaries_and_its_picks_become_a_system(queue, do, command):
+    run = do(queue())
+    assert (run.state, run.picked, runs.wins(run)) == ("done", 3, [("keeps-2", 3)])
+    line = json.loads(command("export", "--corpus", "calls").splitlines()[0])
+    best = "day is 0. size is big."
+    assert line["summaries"] == {"reference": "Ref.", "keeps-1": "day is 0.", "keeps-2": best, "quartz": best}
+    assert line["selected"] == "keeps-2"
+    assert (
+        create_study(name="s", corpus=run.corpus, protocol="pairwise", systems=["quartz", "reference"]).item_count == 3
+    )
+
+
+def test_select_picks_among_stored_summaries_with_the_references_aside(queue, do):
+    summaries = {
+        "reference": "day is 1. size is big.",
+        "reference2": "size is big.",
+        "x": "day is 1.",
+        "y": "day is 2.",
+    }
+    run = do(queue([facts()[1] | {"summaries": summaries}], method="select"))
+    assert [entry.summary.system.name for entry in run.selections.get().entries.all()] == ["x", "y"]
+    assert runs.wins(run) == [("x", 1)]
+
+
+def test_the_why_page_shows_questions_against_summaries(queue, do, owner):
+    selection = do(queue()).selections.first()
+    page = owner.get(selection.get_absolute_url())
+    assert [(cell["answer"], cell["rank"]) for cell in page.context["questions"][1]["answers"]] == [
+        ("big", 1),
+        (None, 2),
+    ]
+    assert [summary["score"] for summary in page.context["summaries"]] == pytest.approx([1.8 * 0.875, 1.8 * 0.625])
+    assert "What about size?" in page.text
+    assert selection.get_absolute_url() in owner.get(selection.document.get_absolute_url()).text
+
+
+def test_one_bad_dialogue_does_not_sink_the_run(queue, do, owner):
+    run = do(queue([{"id": "long", "language": "en", "dialogue": "A: ENDLESS"}, *facts()]))
+    assert (run.state, run.picked, run.failed) == ("done", 3, 1)
+    assert "limit is 512" in owner.get(run.selections.first().get_absolute_url()).text
+
+
+def test_a_run_that_decides_nothing_fails_with_the_reason(queue, do):
+    run = do(queue([{"language": "en", "dialogue": "A: ENDLESS"}]))
+    assert run.state == "failed"
+    assert "limit is 512" in run.error
+
+
+def test_a_message_delivered_twice_does_the_work_once(queue, do, calls):
+    run = queue()
+    do(run)
+    made = len(calls), Summary.objects.count()
+    do(run)
+    assert (len(calls), Summary.objects.count()) == made
+
+
+def test_asking_twice_for_the_same_run_queues_it_once(queue):
+    assert queue() == queue() != queue(seed="1")
+
+
+def test_a_second_run_reuses_the_systems_and_calls_no_model(queue, do, calls):
+    first = do(queue())
+    calls.clear()
+    assert (do(queue()).system, calls, first.corpus.systems.count()) == (first.system, [], 4)
+
+
+def test_the_page_shows_stage_count_and_time_left_and_cancel_then_resume_redoes_nothing(queue, do, calls, owner):
+    run, pages = queue(facts(5)), []
+
+    class Watched(ScriptedEngine):
+        def reply(self, request):
+            if "day is 3" in request.prompt and not pages:
+                pages.append(owner.get(run.get_absolute_url()).text)
+                owner.post(f"/runs/{run.id}/cancel/")
+            return super().reply(request)
+
+    stopped = do(run, Watched)
+    assert (stopped.state, stopped.picked) == ("cancelled", 2)
+    assert all(text in pages[0] for text in ("Writing summaries and questions", "2 of 5", " left", "Cancel"))
+    owner.post(f"/runs/{run.id}/resume/")
+    assert (do(run).picked, len(calls)) == (5, len(set(calls)))
+
+
+def test_a_dead_workers_run_is_queued_again_and_a_live_ones_is_not(queue, worker):
+    gone = Worker.objects.create(host="elsewhere", pid=1, queues=["cpu"], seen_at=timezone.now() - workers.SILENCE)
+    for run, holder in ((queue(seed=1), worker), (queue(seed=2), gone)):
+        Run.objects.filter(id=run.id).update(state="running", worker=holder)
+    workers.requeue_orphans()
+    assert [run.state for run in Run.objects.order_by("id")] == ["running", "queued"]
+
+
+def test_an_idle_worker_asks_again_for_a_run_whose_message_was_lost(queue, worker, django_capture_on_commit_callbacks):
+    queue()
+    Run.objects.update(sent_at=timezone.now() - timedelta(minutes=1))
+    with django_capture_on_commit_callbacks() as sent:
+        workers.sweep(worker)
+        workers.sweep(worker)
+    assert len(sent) == 1
+
+
+def test_a_banner_says_when_no_worker_is_alive(owner, worker):
+    assert "No worker is running" not in owner.get("/runs/").text
+    worker.delete()
+    assert "No worker is running" in owner.get("/runs/").text
+
+
+def test_a_run_keeps_its_prompt_and_an_edited_prompt_makes_new_systems(queue, do, owner):
+    before = queue()
+    edited = asdict(built_in("everyday")) | {"summary": "{dialogue}\r\n\r\nBe brief."}
+    assert "must contain {dialogue}" in owner.post("/prompts/everyday/", edited | {"summary": "Be brief."}).text
+    owner.post("/prompts/everyday/", edited)
+    after = queue()
+    assert (do(before).prompt.as_task(), do(after).prompt.as_task().summary) == (
+        built_in("everyday"),
+        "{dialogue}\n\nBe brief.",
+    )
+    assert {"keeps-1-2", "quartz-2"} < set(after.corpus.systems.values_list("name", flat=True))
+    owner.post("/prompts/everyday/", {"restore": ""})
+    assert (prompts.current("everyday").version, prompts.current("everyday").built_in) == (3, True)
+
+
+def test_a_note_section_chooses_the_clinical_task_and_reaches_the_prompt(queue, do, calls):
+    run = do(queue([facts()[0] | {"label": "FAM/SOCHX"}]))
+    assert run.prompt.task == "clinical"
+    assert "family and social history" in calls[0][1].prompt
+
+
+def test_a_french_corpus_gets_french_models_and_stops_if_they_are_missing(queue, do, calls):
+    run = do(queue([FRENCH], models=[]))
+    assert (run.preset, run.prompt.task, run.state, calls) == ("cpu-multilingual", "dispatch", "failed", [])
+    assert all(f"hf download {model}" in run.error for model in run.quartz_settings.models)
+
+
+def test_french_dialogues_are_never_given_to_the_english_preset(queue):
+    with pytest.raises(UserError, match=r"do not suit French\. Use the preset cpu-multilingual"):
+        queue([FRENCH], models=[], preset="cpu-english")
+    mixed = queue(facts(), models=[])
+    assert (mixed.preset, mixed.selections.get(state="failed").document.language) == ("cpu-english", "fr")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"speed": "9"}, '"speed" is not a setting'),
+        ({"questions": "many"}, "The setting questions cannot be 'many'"),
+        ({"ranker": "best"}, "'listwise' or 'probability'"),
+        ({"task": "poem"}, '"poem" is not a task'),
+        ({"split": "test"}, 'no dialogues to run on with split "test"'),
+        ({"method": "select"}, "no summaries to pick among"),
+    ],
+)
+def test_bad_settings_are_refused_before_anything_is_queued(queue, options, message):
+    with pytest.raises(UserError, match=message):
+        queue(**options)
+    assert not Run.objects.exists()
+
+
+def test_runs_start_from_the_form_and_the_api(load, do, owner):
+    corpus = load(facts()).corpus
+    owner.post("/runs/new/", {"corpus": corpus.id, "method": "quartz", "limit": 1, "models": "keeps-1, keeps-2"})
+    assert do(Run.objects.get()).picked == 1
+    api = Client(headers={"Authorization": f"Token {api_token(ensure_account('owner'), name='')}"})
+    data = {"method": "quartz", "corpus": "calls", "models": MODELS, "options": {"ranker": "listwise"}}
+    run = do(Run.objects.get(id=api.post("/api/runs/", data, content_type="application/json").json()["id"]))
+    assert api.get(f"/api/runs/{run.id}/").json()["wins"] == {"keeps-2": 3}
+    assert api.get(f"/api/runs/{run.id}/picks/").json()["results"][0]["summaries"][0]["system"] == "keeps-2"

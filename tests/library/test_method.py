@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import pytest
+
+from secondread.errors import UserError
+from secondread.formats.turns import parse_turns
+from secondread.prompts import TASKS, built_in, fill
+from secondread.quartz.method import Quartz
+from secondread.quartz.settings import PRESETS, Settings, all_parts, default_preset
+from secondread.records import Dialogue
+from tests.scripted import scripted_pool
+
+DIALOGUE = Dialogue("d", parse_turns("A: colour is red, size is big\nB: day is Monday, town is Nancy, pet is cat"))
+
+
+def run(dialogues, models, calls=None, **changes):
+    settings = Settings(**all_parts(*models) | changes)
+    return Quartz(scripted_pool([] if calls is None else calls), settings, built_in("everyday")).run(dialogues)
+
+
+@pytest.mark.parametrize("ranker", ["listwise", "probability"])
+@pytest.mark.parametrize("size", [1, 2, 3, 5])
+def test_the_fullest_summary_wins_in_a_pool_of_any_size(size, ranker):
+    [outcome] = run([DIALOGUE], [f"keeps-{n}" for n in range(1, size + 1)], ranker=ranker)
+    assert (outcome.winner, len(outcome.pairs), outcome.problems) == (f"keeps-{size}", 5, [])
+
+
+def test_scores_follow_the_papers_formula():
+    [outcome] = run([DIALOGUE], ["keeps-1", "keeps-5"])
+    mrr = {"keeps-1": (3 / 4 + 4 * 1 / 2) / 5, "keeps-5": (3 / 4 + 4 * 1) / 5}
+    assert {s.name: s.score for s in outcome.standings} == pytest.approx({n: 1.8 * m for n, m in mrr.items()})
+
+
+def test_level_one_keeps_the_responder_that_answers_rightly():
+    [outcome] = run([DIALOGUE], ["keeps-5", "guesses-5"])
+    assert [c.best_answers for c in outcome.candidates] == [["red", "big", "Monday", "Nancy", "cat"]] * 2
+
+
+def test_the_order_of_the_pool_changes_nothing():
+    models = ["keeps-2", "guesses-2", "keeps-3"]
+    forward, backward = (run([DIALOGUE], order)[0] for order in (models, models[::-1]))
+    assert {s.name: (s.score, s.won) for s in forward.standings} == {
+        s.name: (s.score, s.won) for s in backward.standings
+    }
+
+
+def test_no_request_reaches_a_model_twice():
+    calls = []
+    run([DIALOGUE, replace(DIALOGUE, id="copy")], ["keeps-2", "guesses-2", "keeps-5"], calls)
+    assert len(calls) == len(set(calls))
+
+
+def test_it_picks_among_more_outside_summaries_than_models():
+    summaries = {"wrong": "colour is blue.", "right": "colour is red.", "empty": "Nothing."}
+    [outcome] = run([replace(DIALOGUE, summaries=summaries)], ["keeps-1"], writers=())
+    assert [s.name for s in sorted(outcome.standings, key=lambda s: -s.score)] == ["right", "wrong", "empty"]
+
+
+def test_bad_dialogues_are_recorded_and_spare_the_rest():
+    long, blank = (Dialogue(text, parse_turns(text)) for text in ("A: ENDLESS", "A: hello"))
+    too_long, unreadable, good = run([long, blank, DIALOGUE], ["keeps-1", "keeps-2"])
+    assert (too_long.winner, unreadable.winner, good.winner) == (None, None, "keeps-2")
+    assert "keeps-1 wrote no summary: the input takes 9,999 tokens" in too_long.problems[0]
+    assert "keeps-1 wrote no questions: its reply could not be read." in unreadable.problems
+
+
+def test_a_summary_too_long_to_read_is_unscored_rather_than_last():
+    summaries = {"long": "ENDLESS", "short": "colour is red.", "other": "Nothing."}
+    [outcome] = run([replace(DIALOGUE, summaries=summaries)], ["keeps-1"], writers=())
+    assert [s.name for s in outcome.standings] == ["short", "other"]
+    assert "could not answer from the summary by long" in outcome.problems[0]
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_built_in_prompts_open_with_the_shared_text(name):
+    task = built_in(name)
+    assert task.summary.split("{dialogue}")[0] == task.questions.split("{dialogue}")[0]
+    assert task.answer.startswith("{summary}")
+
+
+def test_braces_in_a_dialogue_stay_text():
+    assert fill("{dialogue} {header}", dialogue="{header} {0.x}", header="plan") == "{header} {0.x} plan"
+
+
+@pytest.mark.parametrize(("prompt", "message"), [("Sum up.", "must contain {dialogue}"), ("{dialogue} {x}", "has {x}")])
+def test_a_prompt_with_wrong_placeholders_is_refused(prompt, message):
+    with pytest.raises(UserError, match=message):
+        replace(built_in("everyday"), summary=prompt)
+
+
+@pytest.mark.parametrize("gpu", [False, True])
+def test_french_never_defaults_to_english_only_models(gpu):
+    preset = PRESETS[default_preset("fr", gpu=gpu)]
+    assert "fr" in preset.languages
+    assert not set(preset.settings.models) & set(PRESETS["cpu-english"].settings.models)

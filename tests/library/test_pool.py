@@ -1,0 +1,71 @@
+import pytest
+
+from secondread.engines.base import Generate, ModelError, ModelStopped, NotEnoughMemory
+from secondread.engines.cache import ReplyCache
+from secondread.engines.hub import ModelFiles, locate
+from secondread.engines.pool import Pool
+from tests import scripted
+from tests.scripted import ScriptedEngine, scripted_pool
+
+REQUESTS = [Generate(f"size is {n}", 10) for n in range(4)]
+
+
+def test_duplicates_are_asked_once_and_answered_in_order():
+    calls = []
+    replies = scripted_pool(calls).ask("keeps-1", [REQUESTS[1], REQUESTS[0], REQUESTS[1]])
+    assert ([reply.text for reply in replies], len(calls)) == (["size is 1.", "size is 0.", "size is 1."], 2)
+
+
+def test_the_cache_outlives_the_pool_and_spares_loading_the_model(tmp_path):
+    with scripted_pool([], ReplyCache(tmp_path / "cache")) as pool:
+        first = pool.ask("keeps-1", REQUESTS)
+    with Pool(ReplyCache(tmp_path / "cache"), locate=scripted.locate, load=pytest.fail) as pool:
+        assert pool.ask("keeps-1", REQUESTS) == first
+
+
+def test_the_cache_tells_models_revisions_and_settings_apart():
+    calls, cache = [], ReplyCache()
+    for name, revision, tokens in [("keeps-1", "a", 9), ("keeps-2", "a", 9), ("keeps-1", "b", 9), ("keeps-1", "a", 8)]:
+        files = ModelFiles(name, "", revision)
+        pool = Pool(cache, locate=lambda _, files=files: files, load=lambda files: ScriptedEngine(files, calls))
+        pool.ask(name, [Generate("x is y", tokens)])
+    assert len(calls) == 4
+
+
+def test_models_take_turns_when_they_do_not_fit_together():
+    loaded = []
+
+    class Large(ScriptedEngine):
+        def __init__(self, files, calls):
+            if loaded:
+                raise NotEnoughMemory("It needs 9 GB.")
+            super().__init__(files, calls)
+            loaded.append(self.name)
+
+        def close(self):
+            loaded.remove(self.name)
+
+    pool = scripted_pool([], engine=Large)
+    pool.ask("keeps-1", REQUESTS)
+    pool.ask("keeps-2", REQUESTS)
+    assert loaded == ["keeps-2"]
+    with pytest.raises(ModelError, match=r"It needs 9 GB\. Close other programs"):
+        scripted_pool([], engine=Large).ask("keeps-3", REQUESTS)
+
+
+def test_a_model_that_dies_is_restarted_without_redoing_its_replies():
+    class Frail(ScriptedEngine):
+        def generate(self, requests):
+            yield from super().generate(requests[:2])
+            if requests[2:]:
+                raise ModelStopped("killed")
+
+    calls = []
+    assert len(scripted_pool(calls, engine=Frail).ask("keeps-1", REQUESTS)) == len(calls) == 4
+    with pytest.raises(ModelStopped):
+        scripted_pool([], engine=Frail).ask("keeps-1", [Generate(str(n), 5) for n in range(9)])
+
+
+def test_a_folder_without_a_model_is_named(tmp_path):
+    with pytest.raises(ModelError, match=r"lacks config\.json"):
+        locate(str(tmp_path))

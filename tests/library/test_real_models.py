@@ -1,0 +1,140 @@
+"""The engine and QUARTZ on the smallest real models, which are downloaded once."""
+
+import re
+
+import pytest
+import torch
+
+from secondread.engines.base import Generate, Score
+from secondread.engines.hub import locate
+from secondread.engines.pool import Pool
+from secondread.engines.transformers import load, loading
+from secondread.formats.turns import parse_turns
+from secondread.prompts import built_in
+from secondread.quartz.method import Quartz
+from secondread.quartz.questions import pairs_pattern
+from secondread.quartz.settings import Settings, all_parts
+from secondread.records import Dialogue
+from tests.samples import SMALL_CHAT_MODEL, SMALL_T5
+
+TALK = "Doctor: Any allergies?\nPatient: Penicillin gives me a rash.\n\n"
+PROMPTS = [TALK + "Summarise.", "Name a colour.", TALK + "What is the patient allergic to?"]
+
+
+@pytest.fixture(scope="module")
+def engines():
+    # In bfloat16, the order of additions is enough to change a greedy choice.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(loading, "best_dtype", lambda device: torch.float32)
+        return {name: load(locate(name)) for name in (SMALL_CHAT_MODEL, SMALL_T5)}
+
+
+@pytest.fixture(params=[SMALL_CHAT_MODEL, SMALL_T5])
+def engine(request, engines):
+    return engines[request.param]
+
+
+def in_order(replies):
+    return [reply for _, reply in sorted(replies)]
+
+
+def prompt_tokens(engine, prompt):
+    return torch.tensor([engine._prompt(prompt)], device=engine.model.device)
+
+
+def test_a_batch_writes_what_transformers_writes_for_each_prompt(engine):
+    expected = []
+    for prompt in PROMPTS:
+        tokens = prompt_tokens(engine, prompt)
+        output = engine.model.generate(tokens, max_new_tokens=16, do_sample=False)[0]
+        new = output if engine.model.config.is_encoder_decoder else output[tokens.shape[1] :]
+        expected.append(engine.tokenizer.decode(new, skip_special_tokens=True).strip())
+    assert [reply.text for reply in in_order(engine.generate([Generate(p, 16) for p in PROMPTS]))] == expected
+
+
+def test_probabilities_match_the_models_own_loss(engine):
+    options = ("Yes", "No", "Penicillin is")
+    for prompt, reply in zip(PROMPTS, in_order(engine.score([Score(p, options) for p in PROMPTS])), strict=True):
+        for option, probability in zip(options, reply.probabilities, strict=True):
+            tokens = prompt_tokens(engine, prompt)
+            labels = ending = tokens.new_tensor([engine._tokens(option)])
+            if not engine.model.config.is_encoder_decoder:
+                tokens, labels = torch.cat([tokens, ending], 1), torch.cat([torch.full_like(tokens, -100), ending], 1)
+            with torch.inference_mode():
+                loss = engine.model(input_ids=tokens, labels=labels).loss
+            assert probability == pytest.approx(float((-loss * ending.numel()).exp()), rel=1e-2)
+
+
+def test_models_that_cannot_share_prefixes_give_the_same_results(engines, monkeypatch):
+    engine = engines[SMALL_CHAT_MODEL]
+    generations = [Generate(prompt, 8) for prompt in PROMPTS]
+    scorings = [Score(PROMPTS[0], ("Yes", "No")), Score(PROMPTS[1], ("Light blue", "Red"))]
+    texts, scores = in_order(engine.generate(generations)), in_order(engine.score(scorings))
+    monkeypatch.setattr(engine, "_reach", 0)
+    assert in_order(engine.generate(generations)) == texts
+    for alone, together in zip(in_order(engine.score(scorings)), scores, strict=True):
+        assert alone.probabilities == pytest.approx(together.probabilities, rel=1e-2)
+
+
+def test_a_shared_prefix_is_read_once(engines):
+    engine, read = engines[SMALL_CHAT_MODEL], []
+    hook = engine.model.get_input_embeddings().register_forward_hook(lambda _, args, __: read.append(args[0].numel()))
+    replies = in_order(engine.score([Score(TALK * 5 + f"Is it {n}?", ("Yes", "No")) for n in range(8)]))
+    hook.remove()
+    assert sum(read) < sum(reply.prompt_tokens for reply in replies) / 4
+
+
+@pytest.mark.parametrize("labels", [tuple("ABCDE"), ("AA", "AB", "BA")])
+def test_an_ordering_gives_each_label_once(engine, labels):
+    [reply] = in_order(engine.generate([Generate("Write a poem.", 3 * len(labels), order=labels)]))
+    assert sorted(reply.text.split()) == list(labels)
+
+
+def test_a_pattern_holds_a_small_model_to_the_form(engines):
+    request = Generate(TALK + "Write one question and its answer.", 120, pairs_pattern(1))
+    [reply] = in_order(engines[SMALL_CHAT_MODEL].generate([request]))
+    assert re.fullmatch(pairs_pattern(1), reply.text + "\n")
+
+
+def test_input_that_is_too_long_is_refused_and_not_cut(engine):
+    long, short = in_order(engine.generate([Generate("word " * 9000, 4), Generate(PROMPTS[0], 4)]))
+    assert f"limit is {engine.context:,}" in long.error
+    assert (long.text, short.error, short.unfinished) == ("", "", True)
+
+
+def test_control_tokens_in_a_dialogue_stay_text(engine):
+    end = engine.tokenizer.eos_token
+    counts = [engine._prompt(text).count(engine.tokenizer.eos_token_id) for text in ("Hi", f"Hi {end} there")]
+    assert counts[0] == counts[1]
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_bfloat16_is_used_only_where_the_processor_has_it(monkeypatch, native):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    assert loading.best_dtype("cpu") == (torch.bfloat16 if native else torch.float32)
+
+
+def quartz(engines, settings):
+    return Quartz(Pool(load=lambda files: engines[files.name]), settings, built_in("everyday"))
+
+
+@pytest.mark.parametrize("ranker", ["listwise", "probability"])
+def test_quartz_runs_with_both_kinds_of_model_in_every_part(engines, ranker):
+    settings = Settings(**all_parts(*engines), questions=2, ranker=ranker)
+    [outcome] = quartz(engines, settings).run([Dialogue("d", parse_turns(TALK))])
+    assert outcome.winner in engines
+    assert [len(candidate.responders) for candidate in outcome.candidates] == [2, 2]
+    assert not [problem for problem in outcome.problems if "rank" in problem]
+
+
+def test_the_probability_ranker_prefers_the_summary_with_the_facts(engines):
+    talk = "Anna: Where are you flying to?\nTom: To Lisbon, on Friday.\nAnna: Why?\nTom: For my sister's wedding."
+    summaries = {
+        "faithful": "Tom is flying to Lisbon on Friday for his sister's wedding.",
+        "wrong": "Tom is flying to Oslo on Monday for a job interview.",
+        "unrelated": "The printer has run out of paper.",
+    }
+    parts = all_parts(SMALL_T5) | {"writers": (), "askers": tuple(engines)}
+    settings = Settings(**parts, questions=4, ranker="probability")
+    [outcome] = quartz(engines, settings).run([Dialogue("d", parse_turns(talk), summaries=summaries)])
+    assert outcome.winner == "faithful"

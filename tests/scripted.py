@@ -1,0 +1,59 @@
+"""An engine with fixed rules in place of a model.
+
+A dialogue states facts as "KEY is VALUE". The writer `keeps-N` copies the first N of them into its summary.
+"""
+
+import re
+
+from secondread.engines.base import ModelError, Reply
+from secondread.engines.hub import ModelFiles
+from secondread.engines.pool import Pool
+
+FACT = re.compile(r"(\w+) is (\w+)")
+
+
+class ScriptedEngine:
+    def __init__(self, files, calls):
+        self.name = files.name
+        self.calls = calls
+
+    def generate(self, requests):
+        for index, request in enumerate(requests):
+            self.calls.append((self.name, request))
+            yield index, self.reply(request)
+
+    def score(self, requests):
+        for index, request in enumerate(requests):
+            self.calls.append((self.name, request))
+            expected, answer = re.findall(r"answer: (.*)", request.prompt)
+            yes = 0.9 if expected == answer else 0.1
+            yield index, Reply(probabilities=(yes, 1 - yes, 0, 0))
+
+    def reply(self, request):
+        prompt = request.prompt
+        facts = FACT.findall(prompt.split("\n\n")[0])
+        if "ENDLESS" in prompt:
+            return Reply(error="the input takes 9,999 tokens, and the model's limit is 512")
+        if request.order:
+            expected = re.search(r"Correct answer: (.*)", prompt)[1]
+            answers = re.findall(r"^([A-Z]+)\. (.*)", prompt, re.MULTILINE)
+            return Reply(" ".join(label for label, text in sorted(answers, key=lambda a: (a[1] != expected, a[1]))))
+        if request.pattern:
+            return Reply("".join(f"Q: What about {key}?\nA: {value}\n" for key, value in facts) or "Hmm.")
+        if asked := re.search(r"Question: What about (\w+)", prompt):
+            return Reply("green" if "guesses" in self.name else dict(facts).get(asked[1], "Unanswerable."))
+        kept = facts[: int(re.search(r"\d+", self.name)[0])]
+        return Reply(" ".join(f"{key} is {value}." for key, value in kept) or "Nothing of note.")
+
+    def close(self):
+        pass
+
+
+def locate(name):
+    if not name.startswith(("keeps", "guesses")):
+        raise ModelError(f"{name} could not be downloaded. Add it with `hf download {name}`.")
+    return ModelFiles(name, "", "revision")
+
+
+def scripted_pool(calls, cache=None, engine=ScriptedEngine):
+    return Pool(cache, locate=locate, load=lambda files: engine(files, calls))

@@ -1,0 +1,112 @@
+"""Drives a real installation: its command, its server and its pages."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+from urllib.parse import urlencode, urljoin
+
+import psutil
+
+from tests import samples
+from tests.pages import Page
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def eventually(check, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return result
+
+
+class Site:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        self.program = [sys.executable, str(ROOT / "manage.py")]
+        self.environment = os.environ | {"SECONDREAD_HOME": str(self.home)}
+        self.server = None
+        self.patience = 240
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.address = f"http://127.0.0.1:{self.port}"
+
+    def attempt(self, *arguments):
+        command = [*self.program, *map(str, arguments)]
+        return subprocess.run(
+            command, env=self.environment, cwd=self.folder, capture_output=True, text=True, timeout=self.patience
+        )
+
+    def run(self, *arguments):
+        result = self.attempt(*arguments, "--json")
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    def load(self, records):
+        (self.folder / "calls.jsonl").write_text(samples.jsonl(records))
+        self.run("import", "calls.jsonl", "--corpus", "calls")
+
+    def study(self, name, *options, protocol="pairwise", links=1):
+        systems = ",".join(samples.SYSTEMS)
+        self.run("study", "create", name, "--corpus", "calls", "--protocol", protocol, "--systems", systems, *options)
+        return self.run("study", "invite", name, "--count", links)["links"]
+
+    def start(self, command="serve"):
+        """Returns the sign-in link."""
+        arguments = [*self.program, command, "--port", str(self.port)]
+        self.server = subprocess.Popen(
+            arguments, env=self.environment, cwd=self.folder, stdout=subprocess.PIPE, text=True
+        )
+        return self.server.stdout.readline().split()[-1]
+
+    def processes(self):
+        server = psutil.Process(self.server.pid)
+        return [server, *server.children(recursive=True)]
+
+    def stop(self):
+        """`kill -9`, for the server and all that it started."""
+        if self.server and self.server.poll() is None:
+            processes = self.processes()
+            for process in processes:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
+            self.server.communicate()
+            eventually(lambda: not any(map(is_running, processes)))
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class Visitor:
+    """Uses the plain forms, as a browser with scripts off does."""
+
+    def __init__(self, link):
+        self._opener = urllib.request.build_opener(
+            urllib.request.HTTPCookieProcessor(), urllib.request.ProxyHandler({})
+        )
+        self.url = link
+        self.get()
+        self.post()
+
+    def get(self, path=""):
+        return self._open(urljoin(self.url, path), None)
+
+    def post(self, **fields):
+        return self._open(self.url, urlencode(self.page.fields | fields).encode())
+
+    def _open(self, url, data):
+        with self._opener.open(url, data, timeout=60) as response:
+            self.page, self.url = Page(response.read().decode(), response.status), response.url
+        return self.page
