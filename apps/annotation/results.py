@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from apps.annotation.models import TIE, Answer, Question, Slot, Study
@@ -12,6 +13,12 @@ from secondread.agreement.outcomes import mean_score, preference_rates
 from secondread.agreement.ratings import Rating
 from secondread.agreement.report import agreement
 from secondread.formats.tables import csv_lines
+
+_CHUNK = 900
+_OF_ASSIGNMENT = (
+    "item", "item__key", "item__document__external_id", "item__document__split",
+    "rater__name", "rater__simulated", "order", "comment", "seconds", "saved_at",
+)  # fmt: skip
 
 
 class RatingRow(NamedTuple):
@@ -34,32 +41,32 @@ class RatingRow(NamedTuple):
 
 
 def rating_rows(study: Study) -> Iterator[RatingRow]:
-    systems = dict(Slot.objects.filter(item__study=study).values_list("id", "summary__system__name"))
-    questions = dict(study.questions.values_list("id", "name"))
-    raters = {rater.id: rater for rater in study.raters.all()}
-    own = ["item__key", "item__document__external_id", "item__document__split"]
-    own += ["rater", "order", "comment", "seconds", "saved_at"]
+    """Streams, so memory does not grow with the study."""
     answers = Answer.objects.filter(question__study=study).order_by("assignment_id", "question_id")
-    rows = answers.values_list("question", "slot", "value", *(f"assignment__{column}" for column in own))
-    for question, slot, value, key, dialogue, split, rater, order, comment, seconds, saved_at in rows.iterator(2000):
-        shown = [systems[each] for each in order]
-        system, shown_a, shown_b = (shown[0], "", "") if len(shown) == 1 else ("", *shown)
-        yield RatingRow(
-            key,
-            raters[rater].name,
-            questions[question],
-            systems[slot] if slot else value,
-            dialogue,
-            split,
-            system,
-            shown_a,
-            shown_b,
-            SIDES[order.index(slot)] if slot else "",
-            comment,
-            seconds,
-            saved_at.isoformat(timespec="seconds"),
-            "yes" if raters[rater].simulated else "no",
-        )
+    columns = ("question__name", "slot", "value", *(f"assignment__{column}" for column in _OF_ASSIGNMENT))
+    rows = answers.values_list(*columns).iterator(_CHUNK)
+    while chunk := list(islice(rows, _CHUNK)):
+        slots = Slot.objects.filter(item__in={row[3] for row in chunk})
+        systems = dict(slots.values_list("id", "summary__system__name"))
+        for question, slot, value, _, key, dialogue, split, rater, simulated, order, comment, seconds, at in chunk:
+            shown = [systems[each] for each in order]
+            system, shown_a, shown_b = (shown[0], "", "") if len(shown) == 1 else ("", *shown)
+            yield RatingRow(
+                item=key,
+                rater=rater,
+                question=question,
+                value=systems[slot] if slot else value,
+                dialogue=dialogue,
+                split=split,
+                system=system,
+                shown_a=shown_a,
+                shown_b=shown_b,
+                side=SIDES[order.index(slot)] if slot else "",
+                comment=comment,
+                seconds=seconds,
+                saved_at=at.isoformat(timespec="seconds"),
+                simulated="yes" if simulated else "no",
+            )
 
 
 def ratings_csv(study: Study) -> Iterator[str]:

@@ -13,7 +13,7 @@ from secondread.formats.source import Source
 from secondread.records import Dialogue, transcript
 from secondread.text import fold
 
-_BATCH = 500
+_BATCH = 400
 _CONFLICTS_SHOWN = 5
 
 

@@ -78,4 +78,4 @@ def line_of(document: Document) -> dict:
 
 
 def dialogue_lines(corpus: Corpus) -> Iterator[dict]:
-    return map(line_of, with_summaries(documents(corpus)).iterator(chunk_size=500))
+    return map(line_of, with_summaries(documents(corpus)).iterator(chunk_size=400))

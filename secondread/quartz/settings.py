@@ -71,7 +71,7 @@ PRESETS = {
         "Laptop, several languages",
         "cpu",
         _EUROPEAN,
-        400,
+        500,
         Settings(
             writers=(_SMOL_3, _GRANITE),
             askers=(_SMOL_3,),

@@ -2,12 +2,15 @@ import csv
 import io
 import json
 import re
+import sqlite3
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from django.test import Client
+from django.utils import timezone
 
-from apps.annotation.models import Study
+from apps.annotation.models import Answer, Assignment, Study
 from apps.core.accounts import api_token, ensure_account
 from apps.pipeline.models import Run
 from apps.site import demo
@@ -104,6 +107,23 @@ def test_likert_results_give_each_systems_mean(make_study, visitor, owner):
         while rater.page.has_item:
             rater.post(fluency="5" if rater.page.notes[0][0] == "Good" else "2")
     assert "kestrel has the highest mean, 4.00 out of 5" in owner.get(study.get_absolute_url()).text
+
+
+def test_large_exports_stream_and_stay_within_sqlites_oldest_variable_limit(make_study, owner, request):
+    usual = connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
+    request.addfinalizer(lambda: connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, usual))
+    study = make_study(items=2100)
+    rater, question = study.raters.get(), study.questions.get()
+    now = timezone.now()
+    assignments = Assignment.objects.bulk_create(
+        Assignment(
+            rater=rater, item=item, order=[s.id for s in item.slots.all()], state="rated", shown_at=now, saved_at=now
+        )
+        for item in study.items.prefetch_related("slots").iterator(500)
+    )
+    Answer.objects.bulk_create(Answer(assignment=a, question=question, slot_id=a.order[0]) for a in assignments)
+    assert len(body(owner.get(f"/studies/{study.id}/export/ratings.csv")).splitlines()) == 2101
+    assert len(body(owner.get(f"/corpora/{study.corpus_id}/export.jsonl")).splitlines()) == 2100
 
 
 def test_the_whole_job_through_the_api():
