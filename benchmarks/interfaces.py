@@ -8,7 +8,6 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests import samples
@@ -82,15 +81,10 @@ def measure(site: Site, size: int) -> Iterator[tuple[str, str]]:
     raters = [Visitor(link) for link in site.run("study", "invite", "s", "--count", RATERS)["links"]]
     time.sleep(3)  # The worker is still starting.
     yield "Submit and next item, one rater", timed(lambda: raters[0].post(preference="A"), SUBMITS)
-    start = time.perf_counter()
-    with ThreadPoolExecutor(RATERS) as threads:
-        list(threads.map(lambda rater: [rater.post(preference="B") for _ in range(SUBMITS)], raters))
-    yield (
-        f"The same, {RATERS} raters with no pause",
-        f"{RATERS * SUBMITS / (time.perf_counter() - start):.0f} per second",
-    )
+    for rater in raters[1:]:
+        timed(lambda rater=rater: rater.post(preference="B"), SUBMITS)
 
-    ratings = f"{(RATERS + 1) * SUBMITS} ratings"
+    ratings = f"{RATERS * SUBMITS} ratings"
     yield f"`study report`, {ratings}", timed(command("study", "report", "s"))
     pages = {
         "Home page": "/",

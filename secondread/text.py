@@ -4,6 +4,8 @@ import hashlib
 import json
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
@@ -15,17 +17,27 @@ _REASONING = re.compile(rf"\A(?:(?!<{_TAG}>).)*</{_TAG}>|<{_TAG}>.*?(?:</{_TAG}>
 
 def clean(text: str) -> str:
     """The stored form: NFC, LF line ends, no control characters or colour codes, trimmed."""
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text.strip()
     return unicodedata.normalize("NFC", _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", text))).strip()
 
 
 def fold(text: str) -> str:
     """The form for searching and matching: case, accents and spacing do not count."""
-    return " ".join(_ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold())).replace("’", "'").split())
+    if not text.isascii():
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text)).replace("’", "'")
+    return " ".join(text.casefold().split())
 
 
 def without_reasoning(text: str) -> str:
     """A model's reply without its reasoning block."""
     return _REASONING.sub("", text).strip()
+
+
+def in_pieces(lines: Iterable[str]) -> Iterator[str]:
+    """Lines joined by the hundred, so that streaming them takes few writes."""
+    stream = iter(lines)
+    return iter(lambda: "".join(islice(stream, 200)), "")
 
 
 def digest(*parts: object) -> str:

@@ -9,7 +9,6 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
@@ -61,8 +60,8 @@ def forget_link(request: HttpRequest, study_id: int) -> None:
 
 
 def linked_raters(request: HttpRequest) -> list[Rater]:
-    invitations = _invitations().filter(id__in=request.session.get(_LINKS, {}).values())
-    return [invitation.rater for invitation in invitations if not invitation.expired]
+    invitations = map(_invitation, request.session.get(_LINKS, {}).values())
+    return [invitation.rater for invitation in invitations if invitation and not invitation.expired]
 
 
 def study_page(right: Right) -> Callable[[Callable[..., HttpResponseBase]], Callable[..., HttpResponseBase]]:
@@ -73,7 +72,7 @@ def study_page(right: Right) -> Callable[[Callable[..., HttpResponseBase]], Call
         @wraps(view)
         def guarded(request: HttpRequest, study_id: int, **kwargs: Any) -> HttpResponseBase:
             link = request.session.get(_LINKS, {}).get(str(study_id))
-            invitation = next(iter(_invitations().filter(id=link)), None) if link else None
+            invitation = _invitation(link) if link else None
             # A dead link never falls back on the account: the open item would be answered under another name.
             lapsed = right is Right.RATE and link and (invitation is None or invitation.expired)
             if not lapsed and (rater := allowed(study_id, right, invitation=invitation, user=request.user)):
@@ -89,8 +88,8 @@ def study_page(right: Right) -> Callable[[Callable[..., HttpResponseBase]], Call
     return decorate
 
 
-def _invitations() -> QuerySet[Invitation]:
-    return Invitation.objects.select_related("rater__study")
+def _invitation(link: int) -> Invitation | None:
+    return next(iter(Invitation.objects.select_related("rater__study").filter(id=link)), None)
 
 
 def _as_administrator(study_id: int, right: Right, user: User) -> Rater | None:

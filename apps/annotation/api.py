@@ -1,6 +1,6 @@
 """Studies over HTTP. The last part of a personal link works as a token, with that link's role in its study."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import wraps
 from typing import Any
@@ -120,14 +120,14 @@ def revoke(request: Request, owner: Rater, rater_id: int) -> Response:
 
 @study_route(Right.RATE, "GET", "POST")
 def rate(request: Request, rater: Rater) -> Response:
-    questions = list(rater.study.questions.all())
+    questions = studies.questions_of(rater.study)
     if request.method != "POST":
         return _next(rater, questions, rating.next_assignment(rater))
     submission = rating.Submission(**validated(SubmissionSerializer, request))
     return _next(rater, questions, rating.submit(rater, questions, submission))
 
 
-def _next(rater: Rater, questions: list[Question], assignment: Assignment | None) -> Response:
+def _next(rater: Rater, questions: Sequence[Question], assignment: Assignment | None) -> Response:
     return Response(
         {
             "item": asdict(blind.blind_item(assignment)) if assignment else None,

@@ -1,11 +1,14 @@
 """All that an annotator is ever sent about an item. Nothing here names or identifies a system."""
 
+import json
+import sys
 from dataclasses import dataclass
 
 from apps.annotation import seating
-from apps.annotation.models import Assignment, Rater, Slot
+from apps.annotation.models import Assignment, Rater
 from apps.annotation.studies import rated_seats
-from apps.corpus.models import Document
+from apps.core import sql
+from secondread.prompts import note_section
 from secondread.records import Turn
 from secondread.text import without_reasoning
 
@@ -35,15 +38,27 @@ class Progress:
 
 
 def blind_item(assignment: Assignment) -> BlindItem:
-    columns = ("turns", "language", "label", "corpus__made_up")
-    slots = Slot.objects.filter(item_id=assignment.item_id)
-    rows = list(slots.values_list("id", "summary__text", *(f"summary__document__{column}" for column in columns)))
+    statement = """
+        SELECT slot.id, summary.text, document.turns, document.language, document.label, corpus.made_up
+        FROM annotation_slot slot
+        JOIN corpus_summary summary ON summary.id = slot.summary_id
+        JOIN corpus_document document ON document.id = summary.document_id
+        JOIN corpus_corpus corpus ON corpus.id = document.corpus_id
+        WHERE slot.item_id = %s
+    """
+    rows = sql.rows(statement, assignment.item_id)
     texts = {slot: without_reasoning(text) for slot, text, *_ in rows}
     turns, language, label, made_up = rows[0][2:]
-    section = Document(label=label).note_section
+    summaries = [texts[slot] for slot in assignment.order]
     return BlindItem(
-        assignment.id, assignment.version, turns, language, section, made_up, [texts[s] for s in assignment.order]
+        assignment.id, assignment.version, json.loads(turns), language, note_section(label), made_up, summaries
     )
+
+
+def previous(rater: Rater, assignment: Assignment | None) -> int | None:
+    """The id of the assignment before this one, or with none, of their last."""
+    statement = "SELECT MAX(id) FROM annotation_assignment WHERE rater_id = %s AND id < %s"
+    return sql.column(statement, rater.id, assignment.id if assignment else sys.maxsize)[0]
 
 
 def progress(rater: Rater) -> Progress:

@@ -93,7 +93,7 @@ class Rater(models.Model):
     active = models.BooleanField(default=True)
     rated = models.PositiveIntegerField(default=0)
     skipped = models.PositiveIntegerField(default=0)
-    cursor = models.BigIntegerField(default=0, help_text="The item id from which to look for their next item.")
+    next_from = models.BigIntegerField(default=0, help_text="The item id from which to look for their next item.")
 
     class Meta:
         ordering = ["id"]

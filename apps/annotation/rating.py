@@ -52,8 +52,8 @@ def submit(rater: Rater, questions: Sequence[Question], submission: Submission) 
     if rater.study.closed_at:
         raise Conflict("This study has closed, so that answer was not saved.")
     seating.lock(rater)
-    assignment = next(iter(rater.assignments.select_for_update().filter(id=submission.assignment)), None)
-    if assignment is None:
+    assignment = next(iter(Assignment.objects.select_for_update().filter(id=submission.assignment)), None)
+    if assignment is None or assignment.rater_id != rater.id:
         raise Conflict("That item went to someone else while you were away, so that answer was not saved.")
     comment = clean(submission.comment)
     if len(comment) > COMMENT_LENGTH:
@@ -146,5 +146,5 @@ def _save(rater: Rater, assignment: Assignment, judgments: dict[int, Judgment], 
 
 def _advance(rater: Rater, current: Assignment | None) -> Assignment | None:
     current = current or seating.assign(rater)
-    Rater.objects.filter(id=rater.id).update(rated=rater.rated, skipped=rater.skipped, cursor=rater.cursor)
+    seating.save_counters(rater)
     return current

@@ -10,7 +10,8 @@ from datetime import timedelta
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from apps.annotation.models import Assignment, Item, Rater, Slot
+from apps.annotation.models import Assignment, Item, Rater
+from apps.core import sql
 
 LEASE = timedelta(minutes=30)
 WINDOW = 40
@@ -19,8 +20,13 @@ WINDOW = 40
 
 def lock(rater: Rater) -> None:
     """Makes one rater's two tabs take turns, and reads their counters afresh."""
-    row = Rater.objects.select_for_update().values_list("rated", "skipped", "cursor").get(id=rater.id)
-    rater.rated, rater.skipped, rater.cursor = row
+    statement = "UPDATE annotation_rater SET rated = rated WHERE id = %s RETURNING rated, skipped, next_from"
+    [(rater.rated, rater.skipped, rater.next_from)] = sql.rows(statement, rater.id)
+
+
+def save_counters(rater: Rater) -> None:
+    statement = "UPDATE annotation_rater SET rated = %s, skipped = %s, next_from = %s WHERE id = %s"
+    sql.rows(statement, rater.rated, rater.skipped, rater.next_from, rater.id)
 
 
 def resume(rater: Rater) -> Assignment | None:
@@ -34,21 +40,24 @@ def resume(rater: Rater) -> Assignment | None:
 
 
 def assign(rater: Rater) -> Assignment | None:
-    """Seats a rater who has nothing open. It moves their cursor, which the caller saves."""
-    while candidates := _free_items(rater, rater.cursor) or _free_items(rater, 0) or _reclaim(rater):
-        rater.cursor = candidates[0]
+    """Seats a rater who has nothing open. The caller then saves their counters."""
+    while candidates := _free_items(rater, rater.next_from) or _free_items(rater, 0) or _reclaim(rater):
+        rater.next_from = candidates[0]
         item = random.choice(candidates)
         if (seat := take_seat(item, rater.study.raters_per_item)) is not None:
-            order = list(Slot.objects.filter(item_id=item).values_list("id", flat=True))
+            order = sql.column("SELECT id FROM annotation_slot WHERE item_id = %s", item)
             random.shuffle(order)
-            return rater.assignments.create(item_id=item, seat=seat, order=order, shown_at=timezone.now())
+            return Assignment.objects.create(
+                rater_id=rater.id, item_id=item, seat=seat, order=order, shown_at=timezone.now()
+            )
     return None
 
 
 def take_seat(item: int, seats: int) -> int | None:
-    if not Item.objects.filter(id=item, free_seats__gt=0).update(free_seats=F("free_seats") - 1):
+    statement = "UPDATE annotation_item SET free_seats = free_seats - 1 WHERE id = %s AND free_seats > 0 RETURNING id"
+    if not sql.rows(statement, item):
         return None
-    taken = set(Assignment.objects.filter(item_id=item).values_list("seat", flat=True))
+    taken = sql.column("SELECT seat FROM annotation_assignment WHERE item_id = %s", item)
     return next(seat for seat in range(seats) if seat not in taken)
 
 
@@ -67,8 +76,13 @@ def held_by_others(rater: Rater) -> int:
 
 
 def _free_items(rater: Rater, start: int) -> list[int]:
-    items = Item.objects.filter(~_seen(rater, "id"), study_id=rater.study_id, free_seats__gt=0, id__gte=start)
-    return list(items.order_by("id").values_list("id", flat=True)[:WINDOW])
+    statement = """
+        SELECT id FROM annotation_item item
+        WHERE study_id = %s AND free_seats > 0 AND id >= %s
+          AND NOT EXISTS (SELECT 1 FROM annotation_assignment WHERE item_id = item.id AND rater_id = %s)
+        ORDER BY id LIMIT %s
+    """
+    return sql.column(statement, rater.study_id, start, rater.id, WINDOW)
 
 
 def _reclaim(rater: Rater) -> list[int]:
@@ -88,8 +102,6 @@ def _withdraw(assignment: Assignment) -> bool:
 
 
 def _leases(rater: Rater) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(~_seen(rater, "item"), rater__study=rater.study_id, state=Assignment.State.OPEN)
-
-
-def _seen(rater: Rater, item: str) -> Exists:
-    return Exists(Assignment.objects.filter(item=OuterRef(item), rater=rater))
+    """Others' open assignments, on items that this rater has not had."""
+    seen = Exists(Assignment.objects.filter(item=OuterRef("item"), rater=rater))
+    return Assignment.objects.filter(~seen, rater__study=rater.study_id, state=Assignment.State.OPEN)

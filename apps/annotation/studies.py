@@ -3,6 +3,8 @@
 import random
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
+from functools import lru_cache
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -11,7 +13,8 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from apps.annotation import people, protocols
-from apps.annotation.models import TIE, Item, Rater, Slot, Study
+from apps.annotation.models import TIE, Item, Question, Rater, Slot, Study
+from apps.core import sql
 from apps.corpus import queries
 from apps.corpus.models import Corpus, Summary, System, document_key
 from secondread.errors import UserError
@@ -58,14 +61,11 @@ def create_study(
     study.systems.set(chosen)
     for question in questions:
         study.questions.add(question, bulk=False)
-    items = Item.objects.bulk_create(
-        Item(study=study, document_id=document, key=key, free_seats=raters_per_item) for document, key, _ in plans
-    )
-    Slot.objects.bulk_create(
-        Slot(item_id=item.id, summary_id=summary)
-        for item, (_, _, summaries) in zip(items, plans, strict=True)
-        for summary in summaries
-    )
+    items = [(study.id, document, key, raters_per_item) for document, key, _ in plans]
+    sql.insert(Item, ("study_id", "document_id", "key", "free_seats"), items)
+    ids = study.items.order_by("id").values_list("id", flat=True)
+    slots = [(item, summary) for item, (_, _, summaries) in zip(ids, plans, strict=True) for summary in summaries]
+    sql.insert(Slot, ("item_id", "summary_id"), slots)
     if owner:
         people.add_account(study, owner, role=Rater.Role.OWNER)
     return study
@@ -91,8 +91,18 @@ def studies_of(user: User) -> QuerySet[Study]:
     return studies.select_related("corpus").annotate(rated=Coalesce(Sum("raters__rated"), 0)).order_by("-id")
 
 
+def questions_of(study: Study) -> Sequence[Question]:
+    return _questions(study.id, study.created_at)
+
+
+@lru_cache(maxsize=256)
+def _questions(study_id: int, created_at: datetime) -> Sequence[Question]:
+    """They never change. The time is in the key because another database can reuse the id."""
+    return tuple(Question.objects.filter(study_id=study_id))
+
+
 def rated_seats(study: Study) -> int:
-    return study.raters.aggregate(total=Sum("rated"))["total"] or 0
+    return sql.column("SELECT SUM(rated) FROM annotation_rater WHERE study_id = %s", study.id)[0] or 0
 
 
 def coverage(study: Study) -> str:

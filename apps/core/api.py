@@ -40,8 +40,12 @@ def validated(serializer: type[Serializer], request: Request) -> dict[str, Any]:
 
 
 def paginated(request: Request, rows: QuerySet, describe: Callable[[Any], object]) -> Response:
+    return paginated_together(request, rows, lambda page: [describe(row) for row in page])
+
+
+def paginated_together(request: Request, rows: QuerySet, describe: Callable[[list], list]) -> Response:
     pages = PageNumberPagination()
-    return pages.get_paginated_response([describe(row) for row in pages.paginate_queryset(rows, request) or []])
+    return pages.get_paginated_response(describe(pages.paginate_queryset(rows, request) or []))
 
 
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:

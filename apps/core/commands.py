@@ -8,6 +8,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 
 from apps.core.home import prepare_home
+from secondread.text import in_pieces
 
 
 class Command(BaseCommand):
@@ -34,8 +35,8 @@ class Command(BaseCommand):
         self.stdout.flush()
 
     def stream(self, lines: Iterable[str]) -> None:
-        for line in lines:
-            self.stdout.write(line, ending="")
+        for piece in in_pieces(lines):
+            self.stdout.write(piece, ending="")
 
     def progress(self, text: str) -> None:
         self.stderr.write(text, style_func=str)

@@ -1,6 +1,7 @@
 """Django settings. Users change them through the environment: see docs/running.md."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,7 +16,7 @@ SITE_URL = os.environ.get("SECONDREAD_URL", "").rstrip("/")
 
 DEBUG = False
 # Read on first use, so that commands which store nothing need no data folder.
-SECRET_KEY = lazy(lambda: (DATA_HOME / "secret-key").read_text(), str)()
+SECRET_KEY = lazy(cache((DATA_HOME / "secret-key").read_text), str)()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(SITE_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
@@ -80,7 +81,7 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
         # Writers queue at BEGIN instead of failing halfway, and a commit is on disk before it is acknowledged.
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"

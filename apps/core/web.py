@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any, cast
 
 from django import forms
@@ -13,6 +12,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from secondread.errors import UserError
+from secondread.text import in_pieces
 
 _TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json", "jsonl": "application/x-ndjson"}
 
@@ -46,7 +46,6 @@ def errors_on(form: forms.BaseForm) -> Iterator[None]:
 
 
 def download(lines: Iterable[str], *, name: str, suffix: str) -> StreamingHttpResponse:
-    stream = iter(lines)
-    response = StreamingHttpResponse(iter(lambda: "".join(islice(stream, 500)), ""), content_type=_TYPES[suffix])
+    response = StreamingHttpResponse(in_pieces(lines), content_type=_TYPES[suffix])
     response["Content-Disposition"] = content_disposition_header(True, f"{slugify(name) or 'export'}.{suffix}") or ""
     return response

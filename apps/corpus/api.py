@@ -7,7 +7,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.core.api import paginated, validated
+from apps.core.api import paginated, paginated_together, validated
 from apps.corpus import queries, views
 from apps.corpus.importing import import_files
 from apps.corpus.models import Corpus
@@ -45,7 +45,7 @@ def imports(request: Request) -> Response:
 def dialogues(request: Request, corpus_id: int) -> Response:
     corpus = get_object_or_404(Corpus, id=corpus_id)
     found = queries.documents(corpus, split=request.GET.get("split", ""), search=request.GET.get("q", ""))
-    return paginated(request, queries.with_summaries(found), queries.line_of)
+    return paginated_together(request, found, queries.lines_of)
 
 
 @api_view(["GET"])

@@ -1,10 +1,12 @@
 """Stores parsed files in a corpus: all of them or nothing, and never over what is there."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from django.db import transaction
 
+from apps.core import sql
 from apps.corpus.models import Corpus, Document, Summary, System, document_key
 from apps.corpus.queries import checked_name
 from secondread.errors import UserError
@@ -81,53 +83,62 @@ def _systems(imported: Imported, dialogues: Sequence[Dialogue]) -> dict[str, Sys
 
 def _store(imported: Imported, batch: Sequence[Dialogue], systems: dict[str, System]) -> list[tuple[Dialogue, str]]:
     """Adds what is new, and returns what contradicts the corpus."""
-    stored = imported.corpus.documents.filter(split__in={d.split for d in batch}, external_id__in={d.id for d in batch})
-    documents = {(document.split, document.external_id): document for document in stored.order_by()}
-    rows = Summary.objects.filter(document__in=stored.order_by()).values_list("document_id", "system_id", "text")
+    corpus = imported.corpus
+    stored = corpus.documents.filter(
+        split__in={d.split for d in batch}, external_id__in={d.id for d in batch}
+    ).order_by()
+    known = {(document.split, document.external_id): document for document in stored}
+    rows = Summary.objects.filter(document__in=stored).order_by().values_list("document_id", "system_id", "text")
     texts = {(document, system): text for document, system, text in rows}
-    conflicts, new_documents, new_summaries = [], [], []
+    imported.dialogues += _insert_documents(
+        corpus, [d for d in batch if d.turns and (d.split, d.id) not in known], systems
+    )
+    ids = {(split, external_id): pk for split, external_id, pk in stored.values_list("split", "external_id", "id")}
+
+    conflicts, new_summaries = [], []
     for dialogue in batch:
-        key = document_key(dialogue.split, dialogue.id)
-        document = documents.get((dialogue.split, dialogue.id))
-        if document is None and not dialogue.turns:
-            conflicts.append((dialogue, f'"{key}" has no dialogue here, and none in {imported.corpus}.'))
+        key, pk = document_key(dialogue.split, dialogue.id), ids.get((dialogue.split, dialogue.id))
+        document = known.get((dialogue.split, dialogue.id))
+        if pk is None:
+            conflicts.append((dialogue, f'"{key}" has no dialogue here, and none in {corpus}.'))
             continue
-        if document is None:
-            document = _new_document(imported.corpus, dialogue, systems)
-            new_documents.append(document)
-        elif dialogue.turns and dialogue.turns != document.turns:
-            conflicts.append((dialogue, f'"{key}" is already in {imported.corpus}, with different text.'))
+        if document and dialogue.turns and dialogue.turns != document.turns:
+            conflicts.append((dialogue, f'"{key}" is already in {corpus}, with different text.'))
             continue
-        elif dialogue.label and document.label not in ("", dialogue.label):
-            conflicts.append((dialogue, f'"{key}" is already in {imported.corpus}, labelled "{document.label}".'))
-        else:
+        if document and dialogue.label and document.label not in ("", dialogue.label):
+            conflicts.append((dialogue, f'"{key}" is already in {corpus}, labelled "{document.label}".'))
+        elif document:
             imported.already_there += 1
             _complete(document, dialogue)
         for name, text in dialogue.summaries.items():
-            known = texts.get((document.id, systems[name].id))
-            if known is None and systems[name].kind != System.Kind.IMPORTED:
+            earlier = texts.get((pk, systems[name].id))
+            if earlier is None and systems[name].kind != System.Kind.IMPORTED:
                 conflicts.append((dialogue, f'"{name}" is a system that a run made. Use another name.'))
-            elif known is None:
-                new_summaries.append(Summary(document=document, system=systems[name], text=text))
-            elif known != text:
+            elif earlier is None:
+                new_summaries.append((pk, systems[name].id, text))
+            elif earlier != text:
                 conflicts.append((dialogue, f'"{key}" already has a different "{name}" summary.'))
-    imported.dialogues += len(Document.objects.bulk_create(new_documents))
-    imported.summaries += len(Summary.objects.bulk_create(new_summaries))
+    imported.summaries += sql.insert(Summary, ("document_id", "system_id", "text"), new_summaries)
     return conflicts
 
 
-def _new_document(corpus: Corpus, dialogue: Dialogue, systems: dict[str, System]) -> Document:
-    return Document(
-        corpus=corpus,
-        split=dialogue.split,
-        external_id=dialogue.id,
-        language=dialogue.language,
-        label=dialogue.label,
-        turns=dialogue.turns,
-        extra=dialogue.extra,
-        selected=systems.get(dialogue.selected),
-        search_text=_search_text(dialogue.id, dialogue.label, transcript(dialogue.turns)),
-    )
+def _insert_documents(corpus: Corpus, dialogues: Sequence[Dialogue], systems: dict[str, System]) -> int:
+    columns = ("corpus_id", "split", "external_id", "language", "label", "turns", "extra", "selected_id", "search_text")
+    values = [
+        (
+            corpus.id,
+            d.split,
+            d.id,
+            d.language,
+            d.label,
+            json.dumps(d.turns),
+            json.dumps(d.extra),
+            systems[d.selected].id if d.selected else None,
+            _search_text(d.id, d.label, transcript(d.turns)),
+        )
+        for d in dialogues
+    ]
+    return sql.insert(Document, columns, values)
 
 
 def _complete(document: Document, dialogue: Dialogue) -> None:

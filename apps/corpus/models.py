@@ -2,7 +2,7 @@ from django.db import models
 from django.urls import reverse
 
 from secondread.formats.dialogues import NAME_LENGTH
-from secondread.prompts import NOTE_SECTIONS
+from secondread.prompts import note_section
 from secondread.records import Dialogue, transcript
 
 
@@ -59,6 +59,7 @@ class Document(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["corpus", "split", "external_id"], name="one_document_per_id")]
+        indexes = [models.Index(fields=["corpus", "language"], name="documents_by_language")]
 
     def get_absolute_url(self) -> str:
         return reverse("dialogue", args=[self.id])
@@ -73,8 +74,7 @@ class Document(models.Model):
 
     @property
     def note_section(self) -> str:
-        """The part of a clinical note that its summaries are meant to be, if its label names one."""
-        return NOTE_SECTIONS.get(self.label.upper(), "")
+        return note_section(self.label)
 
     def record(self, summaries: dict[str, str], selected: str = "") -> Dialogue:
         return Dialogue(

@@ -1,18 +1,20 @@
 """Finds corpora, systems and dialogues."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, islice
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
 
-from apps.corpus.models import Corpus, Document, System
+from apps.corpus.models import Corpus, Document, Summary, System
 from secondread.errors import UserError
 from secondread.formats.dialogues import NAME_LENGTH, dialogue_line
 from secondread.text import clean, fold
 
 _SEARCH_WORDS = 12
+_CHUNK = 900
 
 
 def checked_name(name: str, what: str) -> str:
@@ -68,14 +70,17 @@ def documents(corpus: Corpus, *, split: str = "", search: str = "") -> QuerySet[
     return found.defer("search_text")
 
 
-def with_summaries(found: QuerySet[Document]) -> QuerySet[Document]:
-    return found.select_related("selected").prefetch_related("summaries__system")
-
-
-def line_of(document: Document) -> dict:
-    summaries = {summary.system.name: summary.text for summary in document.summaries.all()}
-    return dialogue_line(document.record(summaries, document.selected.name if document.selected else ""))
+def lines_of(found: Sequence[Document]) -> list[dict]:
+    """As dialogue lines, with every summary."""
+    names = dict(System.objects.filter(corpus__in={document.corpus_id for document in found}).values_list("id", "name"))
+    summaries: dict[int, dict[str, str]] = defaultdict(dict)
+    rows = Summary.objects.filter(document__in=[document.id for document in found])
+    for document, name, text in rows.values_list("document_id", "system__name", "text"):
+        summaries[document][name] = text
+    return [dialogue_line(d.record(summaries[d.id], names.get(d.selected_id or 0, ""))) for d in found]
 
 
 def dialogue_lines(corpus: Corpus) -> Iterator[dict]:
-    return map(line_of, with_summaries(documents(corpus)).iterator(chunk_size=400))
+    rows = documents(corpus).iterator(_CHUNK)
+    while chunk := list(islice(rows, _CHUNK)):
+        yield from lines_of(chunk)

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 
 @dataclass(frozen=True)
@@ -95,5 +95,8 @@ def _variance(replicates: np.ndarray) -> float | None:
     return float((len(replicates) - 1) * replicates.var())
 
 
+@cache
 def _quantile(n: int) -> float:
+    from scipy.special import stdtrit  # Slow to import, and most commands never get here.
+
     return float(stdtrit(n - 1, 0.975))

@@ -18,7 +18,7 @@ NAMES = {
 _CODES = {name.lower(): code for code, name in NAMES.items()} | {
     "francais": "fr", "fra": "fr", "fre": "fr", "anglais": "en", "eng": "en", "zho": "zh",
 }  # fmt: skip
-_SAMPLE = 400
+_SAMPLE = 200
 _SURE = 0.6
 
 

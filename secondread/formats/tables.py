@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -36,14 +37,15 @@ class Table:
     rows: list[Row]
 
 
+@lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     """Column names match whatever their case, accents and separators."""
     return re.sub(r"[\W_]+", "", fold(name))
 
 
 def as_text(value: Any) -> str:
-    if value is None:
-        return ""
+    if value is None or isinstance(value, str):
+        return clean(value or "")
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, datetime) and value.time() == time():

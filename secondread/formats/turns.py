@@ -10,6 +10,7 @@ from secondread.text import clean
 
 # A speaker has up to four words and a letter. The colon is not that of a time or an address.
 _LINE = re.compile(r"(?P<speaker>[^\s:：,;?!]{1,30}(?:[ \xa0][^\s:：,;?!]{1,30}){0,3})\s*[:：](?!//)\s*(?P<text>.*)")
+_LETTER = re.compile(r"[^\W\d_]")
 SPEAKER_KEYS = ("speaker", "role", "locuteur", "from", "name")
 TEXT_KEYS = ("text", "utterance", "content", "texte", "value")
 
@@ -42,7 +43,7 @@ def read_turns(value: Any) -> list[Turn]:
 
 def _split(line: str) -> Turn:
     match = _LINE.fullmatch(line)
-    if match is None or not any(map(str.isalpha, match["speaker"])):
+    if match is None or not _LETTER.search(match["speaker"]):
         return {"speaker": "", "text": line}
     if match["speaker"][-1].isdigit() and line[match.end("speaker") + 1 :][:1].isdigit():
         return {"speaker": "", "text": line}

@@ -19,7 +19,7 @@ PLACEHOLDERS = {
 }
 
 # The section headers of MTS-Dialog.
-NOTE_SECTIONS = {
+_NOTE_SECTIONS = {
     "ALLERGY": "allergies",
     "ASSESSMENT": "assessment",
     "CC": "chief complaint",
@@ -79,11 +79,16 @@ def built_in(name: str) -> Task:
 def default_task(language: str, label: str) -> str:
     if language == "fr":
         return "dispatch"
-    return "clinical" if label.upper() in NOTE_SECTIONS else "everyday"
+    return "clinical" if note_section(label) else "everyday"
+
+
+def note_section(label: str) -> str:
+    """The part of a clinical note that a label names, if any."""
+    return _NOTE_SECTIONS.get(label.upper(), "")
 
 
 def header(label: str) -> str:
-    return NOTE_SECTIONS.get(label.upper(), label) or "visit summary"
+    return note_section(label) or label or "visit summary"
 
 
 def fill(template: str, **values: object) -> str:

@@ -201,5 +201,5 @@ def test_opening_a_link_without_confirming_takes_no_seat(study, client):
 
 def test_a_submit_makes_a_fixed_number_of_queries(make_study, visitor, django_assert_num_queries):
     rater = visitor(make_study(items=200))
-    with django_assert_num_queries(18):
+    with django_assert_num_queries(17):
         rater.post(preference="A")

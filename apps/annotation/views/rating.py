@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from apps.annotation import access, blind, rating
 from apps.annotation.access import Right, study_page
 from apps.annotation.models import Assignment, Invitation, Question, Rater
+from apps.annotation.studies import questions_of
 from apps.core.web import page_of, whole_number
 
 
@@ -41,7 +42,7 @@ def leave(request: HttpRequest, study_id: int) -> HttpResponse:
 @study_page(Right.RATE)
 def rate(request: HttpRequest, rater: Rater) -> HttpResponse:
     """The reply to a submit is the next item, and only once the answer is committed."""
-    questions = list(rater.study.questions.all())
+    questions = questions_of(rater.study)
     if request.method != "POST":
         return _screen(request, rater, questions, rating.next_assignment(rater))
     submission = rating.Submission(
@@ -64,7 +65,7 @@ def revisit(request: HttpRequest, rater: Rater, assignment_id: int) -> HttpRespo
     if rater.study.closed_at:
         return redirect("rate", rater.study_id)
     assignment = get_object_or_404(rater.assignments, id=assignment_id)
-    return _screen(request, rater, list(rater.study.questions.all()), assignment)
+    return _screen(request, rater, questions_of(rater.study), assignment)
 
 
 @study_page(Right.RATE)
@@ -97,12 +98,11 @@ def _screen(
     typed: rating.Submission | None = None,
     error: rating.Invalid | rating.Conflict | None = None,
 ) -> HttpResponse:
-    earlier = rater.assignments.filter(id__lt=assignment.id) if assignment else rater.assignments.all()
     context = {
         "rater": rater,
         "study": rater.study,
         "progress": blind.progress(rater),
-        "previous": earlier.order_by("-id").values_list("id", flat=True).first(),
+        "previous": blind.previous(rater, assignment),
         "error": error,
     }
     if assignment:
