@@ -62,7 +62,7 @@ def question_section(name: str, report: dict[str, Any]) -> dict[str, Any]:
 
 def _preference(rates: dict[str, dict[str, Any]]) -> str:
     (first, ahead), (second, behind) = _best_first({name: rate for name, rate in rates.items() if name != TIE})
-    ties = f" The other {rates[TIE]['value']:.0%} were ties." if rates.get(TIE, {}).get("value") else ""
+    ties = f" Ties make up {rates[TIE]['value']:.0%}." if rates.get(TIE, {}).get("value") else ""
     lead = _stated(_SHARE, ahead, " of ratings")
     return f"Raters preferred {first} in {lead} and {second} in {behind['value']:.0%}.{ties}"
 

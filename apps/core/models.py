@@ -22,7 +22,7 @@ class Secret(models.Model):
 
     @classmethod
     def issue(cls, *, expires_at: datetime | None = None, **fields: Any) -> str:
-        secret = secrets.token_urlsafe(24)
+        secret = secrets.token_hex(20)
         cls._default_manager.create(digest=_digest(secret), expires_at=expires_at, **fields)
         return secret
 

@@ -35,7 +35,7 @@ def create_run(
 ) -> Run:
     """Queues a run. If the very same one is already under way, that is the one returned.
 
-    The preset and the task follow the commonest language and label among the dialogues, unless `options` name them.
+    The preset and the task follow the commonest kind of dialogue, unless `options` name them.
     """
     if method not in Run.Method.values:
         raise UserError(f'"{method}" is not a method. Choose among {", ".join(Run.Method.values)}.')
@@ -46,11 +46,12 @@ def create_run(
     scope = {key: str(options.get(key) or "") for key in SCOPE_OPTIONS}
     candidates = _candidates(corpus, _as_names(options.get("systems"))) if method == Run.Method.SELECT else []
     documents = _documents(corpus, scope, candidates, limit)
-    language = Counter(language for _, language, _ in documents).most_common(1)[0][0]
+    language = Counter(language for _, language in documents).most_common(1)[0][0]
     own_models = bool(models) or any(options.get(part) for part in PARTS)
     preset = _preset(scope["preset"], language, own_models=own_models)
     settings = _settings(PRESETS[preset], method, models, options)
-    tasks = Counter(default_task(language, label) for _, _, label in documents)
+    sample = Document.objects.filter(id__in=[document for document, _ in documents[:: len(documents) // 100 + 1]])
+    tasks = Counter(default_task(document.record({})) for document in sample)
     prompt = prompts.current(scope["task"] or tasks.most_common(1)[0][0])
     fingerprint = digest(method, settings.model_dump(), prompt.id, [s.id for s in candidates], documents)
 
@@ -73,7 +74,7 @@ def create_run(
             else Selection(
                 run=run, document_id=document, state=Selection.State.FAILED, problems=[_unsuited(preset, its_language)]
             )
-            for document, its_language, _ in documents
+            for document, its_language in documents
         )
         send(run)
     return run
@@ -149,7 +150,7 @@ def _candidates(corpus: Corpus, wanted: list[str]) -> list[System]:
 
 def _documents(
     corpus: Corpus, scope: dict[str, str], candidates: list[System], limit: int | None
-) -> list[tuple[int, str, str]]:
+) -> list[tuple[int, str]]:
     if limit is not None and not 1 <= limit <= 10**9:
         raise UserError("The limit must be a number of dialogues, 1 or more.")
     found: QuerySet[Document] = queries.documents(corpus, split=scope["split"])
@@ -157,7 +158,7 @@ def _documents(
         found = found.filter(language=language_code(scope["language"]))
     if candidates:
         found = found.filter(Exists(Summary.objects.filter(document=OuterRef("id"), system__in=candidates)))
-    if documents := list(found.values_list("id", "language", "label")[:limit]):
+    if documents := list(found.values_list("id", "language")[:limit]):
         return documents
     asked = " and ".join(f'{key} "{scope[key]}"' for key in ("split", "language") if scope[key])
     raise UserError(f"{corpus} has no dialogues to run on{f' with {asked}' if asked else ''}.")

@@ -66,8 +66,8 @@ def read_ratings(source: Source, *, level: str = "nominal", scale: Sequence[str]
     if not questions:
         raise source.error("has no ratings.")
     for question, ratings in questions.items():
-        if not scale and (found := _stray(ratings, wide=wide)):
-            stray, cause = found
+        if not scale and (suspect := _stray(ratings, wide=wide)):
+            stray, cause = suspect
             line, cell = seen[question, stray.item, stray.rater]
             raise source.error(f'"{cell}" {cause}. Correct or remove it, or list every value with --scale.', line)
     return questions

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from importlib.resources import files
 
 from secondread.errors import UserError
+from secondread.records import Dialogue
 
 TASKS = ("everyday", "clinical", "dispatch")
 
@@ -52,6 +53,8 @@ class Task:
     answer: str
     verdict: str
     ranking: str
+    openers: str
+    """The words that a question may start with, between commas. Empty for any."""
     absent: str
     """What a model is told to reply when a summary does not hold the answer."""
     yes: str
@@ -76,10 +79,11 @@ def built_in(name: str) -> Task:
     return Task(**_read(task.pop("language")) | task)
 
 
-def default_task(language: str, label: str) -> str:
-    if language == "fr":
+def default_task(dialogue: Dialogue) -> str:
+    if dialogue.language == "fr":
         return "dispatch"
-    return "clinical" if note_section(label) else "everyday"
+    speakers = {turn["speaker"].casefold() for turn in dialogue.turns}
+    return "clinical" if note_section(dialogue.label) or speakers & {"doctor", "patient"} else "everyday"
 
 
 def note_section(label: str) -> str:

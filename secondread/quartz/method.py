@@ -100,7 +100,7 @@ class Quartz:
                     jobs.append((outcome, Generate(fill(task.summary, **values), task.summary_tokens)))
                 if model in settings.askers:
                     prompt = fill(task.questions, count=count, **values)
-                    jobs.append((outcome, Generate(prompt, _PAIR_TOKENS * count, pairs_pattern(count))))
+                    jobs.append((outcome, Generate(prompt, _PAIR_TOKENS * count, pairs_pattern(count, task.openers))))
             replies = self._ask(STAGES[0], model)([request for _, request in jobs])
             asked = []
             for (outcome, request), reply in zip(jobs, replies, strict=True):

@@ -32,9 +32,10 @@ class Pair:
     asker: str
 
 
-def pairs_pattern(count: int) -> str:
+def pairs_pattern(count: int, openers: str = "") -> str:
     """The form that an asker's reply is held to. It may stop early: a short dialogue has few facts."""
-    return rf"(Q: [^\n?？]{{4,160}}[?？]\n[AR]: [^\n]{{1,200}}\n\n?){{1,{count}}}"
+    words = "|".join(re.findall(r"\w+", openers))
+    return rf"(Q: {f'({words})' * bool(words)}[^\n?？]{{4,160}}[?？]\n[AR]: [^\n]{{1,200}}\n\n?){{1,{count}}}"
 
 
 def read_pairs(reply: str, asker: str, *, unfinished: bool = False) -> list[Pair]:

@@ -57,9 +57,9 @@ PRESETS = {
         "Laptop, English",
         "cpu",
         ("en",),
-        35,
+        30,
         Settings(
-            writers=(_SMOL, _SMOL_360, _FLAN),
+            writers=(_SMOL, _SMOL_360),
             askers=(_SMOL,),
             responders=(_FLAN,),
             judges=(_FLAN,),
