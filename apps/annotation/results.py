@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from apps.annotation.models import TIE, Answer, Question, Slot, Study
 from apps.annotation.protocols import SIDES
 from apps.annotation.studies import describe
-from secondread.agreement.outcomes import mean_score, preference_rates
+from secondread.agreement.outcomes import outcomes, preference_rates
 from secondread.agreement.ratings import Rating
 from secondread.agreement.report import agreement
 from secondread.formats.tables import csv_lines
@@ -82,19 +82,17 @@ def ratings_json(study: Study) -> Iterator[str]:
 
 
 def report(study: Study) -> dict[str, Any]:
-    ratings: dict[str, dict[str, list[Rating]]] = defaultdict(lambda: defaultdict(list))
+    ratings: dict[str, list[Rating]] = defaultdict(list)
     for row in rating_rows(study):
         if row.value:
-            ratings[row.question][row.system].append(Rating(row.item, row.rater, row.value))
+            ratings[row.question].append(Rating(row.item, row.rater, row.value, row.system))
     systems = [system.name for system in study.systems.all()]
     questions = {q.name: _question_report(q, ratings[q.name], systems) for q in study.questions.all()}
     return {"study": describe(study), "questions": questions}
 
 
-def _question_report(question: Question, by_system: dict[str, list[Rating]], systems: list[str]) -> dict[str, Any]:
-    ratings = [rating for own in by_system.values() for rating in own]
+def _question_report(question: Question, ratings: list[Rating], systems: list[str]) -> dict[str, Any]:
     if question.kind == Question.Kind.PREFERENCE:
         scale = (*systems, *[TIE] * (TIE in question.values))
         return agreement(ratings, scale=scale) | {"preference": preference_rates(ratings, scale)}
-    means = {system: mean_score(by_system[system], question.values) for system in systems}
-    return agreement(ratings, level="ordinal", scale=question.values) | {"means": means}
+    return agreement(ratings, level="ordinal", scale=question.values) | outcomes(ratings, question.values, systems)

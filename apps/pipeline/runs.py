@@ -15,6 +15,7 @@ from apps.corpus.models import Corpus, Document, Summary, System
 from apps.pipeline import prompts
 from apps.pipeline.models import Run, Selection
 from secondread.engines.hardware import has_large_gpu
+from secondread.engines.hub import full_name
 from secondread.errors import UserError
 from secondread.formats.languages import language_code, language_name
 from secondread.prompts import default_task
@@ -184,10 +185,9 @@ def _unsuited(preset: str, language: str) -> str:
 
 
 def _settings(preset: Preset, method: str, models: Sequence[str], options: Mapping[str, Any]) -> Settings:
-    values = preset.settings.model_dump() | (all_parts(*dict.fromkeys(models)) if models else {})
-    for key, value in options.items():
-        if key not in SCOPE_OPTIONS:
-            values[key] = list(dict.fromkeys(_as_names(value))) if key in PARTS else value
+    values = preset.settings.model_dump() | (all_parts(*models) if models else {})
+    values |= {key: value for key, value in options.items() if key not in SCOPE_OPTIONS}
+    values |= {part: list(dict.fromkeys(map(full_name, _as_names(values[part])))) for part in PARTS}
     if method == Run.Method.SELECT:
         values["writers"] = ()
     elif not values["writers"]:

@@ -9,6 +9,15 @@ from secondread.agreement import intervals
 from secondread.agreement.ratings import Coded, Rating, Scale
 
 
+def outcomes(ratings: Sequence[Rating], scale: Scale = (), systems: Sequence[str] = ()) -> dict[str, Any]:
+    """Mean scores where the values are numbers, and otherwise preference rates."""
+    coded = Coded.of(ratings, scale)
+    if coded.numbers is None:
+        return {"preference": preference_rates(ratings, coded.scale)}
+    systems = systems or sorted({rating.system for rating in ratings})
+    return {"means": {s or "all": mean_score([r for r in ratings if r.system == s], coded.scale) for s in systems}}
+
+
 def preference_rates(ratings: Sequence[Rating], scale: Scale) -> dict[str, dict[str, Any]]:
     """The share of all ratings that chose each value, ties included."""
     if not ratings:

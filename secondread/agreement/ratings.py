@@ -20,6 +20,8 @@ class Rating(NamedTuple):
     item: str
     rater: str
     value: str
+    system: str = ""
+    """Whose work was scored, if known."""
 
 
 def number(value: str) -> float | None:

@@ -74,7 +74,7 @@ def report_text(questions: Mapping[str, dict[str, Any]]) -> str:
     """A report for the terminal."""
     blocks = []
     for name, report in questions.items():
-        rows = [(f"Preferred: {of}", estimate) for of, estimate in report.get("preference", {}).items()]
+        rows = [(f"Chosen: {of}", estimate) for of, estimate in report.get("preference", {}).items()]
         rows += [(f"Mean: {of}", estimate) for of, estimate in report.get("means", {}).items()]
         rows += titled(report).items()
         width = max(len(title) for title, _ in rows)

@@ -1,5 +1,6 @@
 """Finds a model's files, without importing torch."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,12 @@ class ModelFiles:
     """Changes whenever the weights do, so it belongs in every cache key."""
 
 
+def full_name(name: str) -> str:
+    """A folder's absolute path, as the worker may start elsewhere. A hub name stays as it is."""
+    folder = os.path.expanduser(name)  # noqa: PTH111  # Unlike pathlib's, these never raise on an odd name.
+    return str(Path(folder).resolve()) if os.path.isdir(folder) else name  # noqa: PTH112
+
+
 def short_name(name: str) -> str:
     """Without its publisher or folder."""
     return name.rstrip("/").rpartition("/")[2]
@@ -24,8 +31,8 @@ def short_name(name: str) -> str:
 
 def locate(name: str) -> ModelFiles:
     """The files of a local folder, or of a Hugging Face model, which is downloaded if need be."""
-    folder = Path(name).expanduser()
-    if folder.is_dir():
+    folder = Path(full_name(name))
+    if folder.is_absolute() and folder.is_dir():
         files = sorted((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir() if f.is_file())
         revision = digest(files)[:40]
     else:
@@ -37,13 +44,15 @@ def locate(name: str) -> ModelFiles:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import errors, snapshot_download
 
     try:
         return Path(snapshot_download(name, allow_patterns=_FILES, ignore_patterns=["*/*"]))
-    except Exception as error:  # The hub's failures share no base class with its HTTP client's.
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(
-            f"{name} is not a folder and could not be downloaded ({cause}). Check the name, then add the model with "
-            f"`hf download {name}`, after `hf auth login` if it is gated."
-        ) from error
+    except errors.GatedRepoError as error:
+        raise ModelError(f"{name} is gated. Accept its terms on huggingface.co, then run `hf auth login`.") from error
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+        raise ModelError(f"{name} is neither a folder nor a model on Hugging Face. Check the name.") from error
+    except Exception as error:  # Network and disk failures share no base class.
+        unreachable = isinstance(error, errors.LocalEntryNotFoundError)
+        cause = "Hugging Face is out of reach or refused it" if unreachable else str(error).partition("\n")[0]
+        raise ModelError(f"{name} is missing: {cause}. Add it with `hf download {name}`.") from error

@@ -15,8 +15,9 @@ _COLUMNS = {
     "rater": ("rater", "raterid", "annotator", "coder"),
     "value": ("value", "rating", "score"),
     "question": ("question", "criterion"),
+    "system": ("system",),
 }
-_NOTES = {"comment", "comments", "commentaire", "notes", "remark", "remarks", "text", "dialogue", "summary", "system"}
+_NOTES = {"comment", "comments", "commentaire", "notes", "remark", "remarks", "text", "dialogue", "summary"}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—"}
 
 
@@ -55,6 +56,7 @@ def read_ratings(source: Source, *, level: str = "nominal", scale: Sequence[str]
                 fix = " Give the order of the words with --scale." if level == "ordinal" else ""
                 raise source.error(f'"{cell}" is not a number, as the {level} level needs.{fix}', row.line)
             question, rater = names[question], names[rater]
+            system = as_text(row.cells.get(columns["system"])) if "system" in columns else ""
             if (question, item, rater) in seen:
                 line, earlier = seen[question, item, rater]
                 raise source.error(
@@ -62,7 +64,7 @@ def read_ratings(source: Source, *, level: str = "nominal", scale: Sequence[str]
                     row.line,
                 )
             seen[question, item, rater] = row.line, cell
-            questions.setdefault(question, []).append(Rating(item, rater, value))
+            questions.setdefault(question, []).append(Rating(item, rater, value, system))
     if not questions:
         raise source.error("has no ratings.")
     for question, ratings in questions.items():

@@ -219,6 +219,12 @@ def test_bad_settings_are_refused_before_anything_is_queued(queue, options, mess
     assert not Run.objects.exists()
 
 
+def test_a_model_folder_is_stored_by_its_full_path(queue, tmp_path, monkeypatch):
+    (tmp_path / "tuned").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert queue(models=["tuned", "keeps-1"]).quartz_settings.models == (str(tmp_path / "tuned"), "keeps-1")
+
+
 def test_runs_start_from_the_form_and_the_api(load, do, owner):
     corpus = load(facts()).corpus
     owner.post("/runs/new/", {"corpus": corpus.id, "method": "quartz", "limit": 1, "models": "keeps-1, keeps-2"})

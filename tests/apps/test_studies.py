@@ -82,7 +82,7 @@ def test_the_export_gives_the_agreement_command_the_studys_own_figures(make_stud
     assert {row["comment"] for row in csv.DictReader(io.StringIO(export))} == {'\'=HYPERLINK("x"), and\nmore'}
     from_file = json.loads(command("agreement", tmp_path / "r.csv", "--scale", "kestrel,osprey,tie", "--json"))
     report = json.loads(command("study", "report", "s", "--json"))["questions"]["preference"]
-    assert report.pop("preference")["tie"]["ratings"] == 10
+    assert report["preference"]["tie"]["ratings"] == 10
     assert from_file["questions"]["preference"] == report
 
 
@@ -100,13 +100,16 @@ def test_the_results_page_and_its_downloads_agree(study, visitor, owner):
     assert len(json.loads(files["ratings.json"])) == 12
 
 
-def test_likert_results_give_each_systems_mean(make_study, visitor, owner):
+def test_likert_results_give_each_systems_mean(make_study, visitor, owner, command, tmp_path):
     study = make_study("likert", items=3, criteria=["fluency"])
     for _ in range(2):
         rater = visitor(study)
         while rater.page.has_item:
             rater.post(fluency="5" if rater.page.notes[0][0] == "Good" else "2")
     assert "kestrel has the highest mean, 4.00 out of 5" in owner.get(study.get_absolute_url()).text
+    (tmp_path / "r.csv").write_text(command("study", "export", study.name))
+    from_file = json.loads(command("agreement", tmp_path / "r.csv", "--json"))["questions"]["fluency"]
+    assert {system: mean["value"] for system, mean in from_file["means"].items()} == {"kestrel": 4, "osprey": 3}
 
 
 def test_large_exports_stream_and_stay_within_sqlites_oldest_variable_limit(make_study, owner, request):

@@ -3,6 +3,7 @@ from typing import Any
 
 from apps.core import commands
 from secondread.agreement.coefficients import LEVELS
+from secondread.agreement.outcomes import outcomes
 from secondread.agreement.report import agreement, report_csv, report_text
 from secondread.formats.ratings import read_ratings, read_scale
 from secondread.formats.source import Source
@@ -22,5 +23,8 @@ class Command(commands.Command):
 
     def handle(self, *, file: str, level: str, scale: list[str], csv: bool, **options: Any) -> None:
         ratings = read_ratings(Source.read(file), level=level, scale=scale)
-        questions = {name: agreement(own, level=level, scale=read_scale(scale)) for name, own in ratings.items()}
+        points = read_scale(scale)
+        questions = {
+            name: agreement(own, level=level, scale=points) | outcomes(own, points) for name, own in ratings.items()
+        }
         self.result({"questions": questions}, report_csv(questions) if csv else report_text(questions))

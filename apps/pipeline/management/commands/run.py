@@ -46,7 +46,11 @@ class Command(commands.Command):
             options=dict(options["set"]),
         )
         if wait:
-            self._follow(run)
+            try:
+                self._follow(run)
+            except KeyboardInterrupt:
+                self.progress(f"\n{run} is not cancelled. A worker, or this same command, goes on with it.")
+                raise
         elif not workers.serving(run.queue):
             self.progress("No worker is up. Start one with `secondread serve`, or repeat this command with --wait.")
         facts = runs.describe(runs.with_counts().get(id=run.id))
