@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 
 class Turn(TypedDict):
     speaker: str
     text: str
+    extra: NotRequired[dict[str, Any]]
+    """What else its file said of it, such as a time. Annotators never see it."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,11 @@ class Dialogue:
     extra: Mapping[str, Any] = field(default_factory=dict)
     line: int = field(default=0, compare=False)
     """Where it starts in its file, for messages."""
+
+
+def spoken(turns: Iterable[Turn]) -> list[Turn]:
+    """Only who said what."""
+    return [{"speaker": turn["speaker"], "text": turn["text"]} for turn in turns]
 
 
 def transcript(turns: Iterable[Turn]) -> str:

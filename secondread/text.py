@@ -9,10 +9,14 @@ from itertools import islice
 
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
+_PLAIN = str.maketrans({"’": "'", "œ": "oe", "Œ": "oe", "æ": "ae", "Æ": "ae"})
 _ACCENT = re.compile("[\u0300-\u036f]")
-_TAG = r"(?:think|thinking|reasoning)"
+_TAG = r"(?:\w+:)?(?:think|thinking|thought|reasoning)"
+_OPEN = rf"(?:<{_TAG}>|\[{_TAG}\]|◁{_TAG}▷|<\|begin_of_thought\|>|<\|channel\|>analysis|\AThinking\.\.\.)"
+_CLOSE = rf"(?:</{_TAG}>|\[/{_TAG}\]|◁/{_TAG}▷|<\|end_of_thought\|>|final<\|message\|>|\.\.\.done thinking\.)"
 # Some chat templates open the block themselves, so a reply may hold only the closing tag.
-_REASONING = re.compile(rf"\A(?:(?!<{_TAG}>).)*</{_TAG}>|<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.DOTALL | re.IGNORECASE)
+_REASONING = re.compile(rf"\A(?:(?!{_OPEN}).)*{_CLOSE}|{_OPEN}.*?(?:{_CLOSE}|\Z)", re.DOTALL | re.IGNORECASE)
+_CONTROL = re.compile(r"<[|｜][\w▁]+[|｜]>|</?(?:s|pad|bos|eos|response|answer|(?:start|end)_of_turn)>", re.IGNORECASE)
 
 
 def clean(text: str) -> str:
@@ -25,13 +29,19 @@ def clean(text: str) -> str:
 def fold(text: str) -> str:
     """The form for searching and matching: case, accents and spacing do not count."""
     if not text.isascii():
-        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text)).replace("’", "'")
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN)
     return " ".join(text.casefold().split())
 
 
 def without_reasoning(text: str) -> str:
-    """A model's reply without its reasoning block."""
-    return _REASONING.sub("", text).strip()
+    """A model's reply without its reasoning block or stray control tokens, either of which would give it away."""
+    if any(mark in text for mark in ("<", "[", "◁", "hinking")):
+        text = _CONTROL.sub("", _REASONING.sub("", text))
+    return text.strip()
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def in_pieces(lines: Iterable[str]) -> Iterator[str]:

@@ -2,7 +2,10 @@
 
 const find = (selector) => document.querySelector(selector);
 const questions = () => [...document.querySelectorAll(".question")];
+const BOUNCE_MS = 250;
 let busy = false;
+let lastKey = { key: "", time: 0 };
+let draft = null;
 
 function activate(question) {
   for (const other of questions()) other.classList.toggle("active", other === question);
@@ -50,8 +53,29 @@ document.addEventListener("keydown", (event) => {
   }
   // A held key, or one pressed while a save is under way, would answer an item that nobody has read.
   if (event.repeat || busy || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (act(keyOf(event), event.target)) event.preventDefault();
+  const key = keyOf(event);
+  // So would a key that saved an item, struck twice by accident.
+  if (key === lastKey.key && event.timeStamp - lastKey.time < BOUNCE_MS) return event.preventDefault();
+  if (act(key, event.target)) event.preventDefault();
+  lastKey = { key: busy ? key : "", time: event.timeStamp };
 });
+
+// The next item can arrive between the two halves of a double click.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".actions button")) event.preventDefault();
+}, true);
+
+// What was typed on the open item waits while its rater looks back at earlier ones.
+function keepDraft() {
+  if (find("#rating") && !find("#earlier")) draft = new FormData(find("#rating"));
+}
+
+function restoreDraft() {
+  const fields = find("#rating")?.elements;
+  if (!fields || find("#earlier") || draft?.get("assignment") !== fields.assignment.value) return;
+  for (const field of find("#rating").querySelectorAll("[type=radio]")) field.checked = draft.get(field.name) === field.value;
+  fields.comment.value = draft.get("comment");
+}
 
 document.addEventListener("change", (event) => {
   const question = event.target.closest(".question");
@@ -61,6 +85,8 @@ document.addEventListener("change", (event) => {
 });
 
 document.addEventListener("htmx:configRequest", (event) => {
+  // htmx sends the name of the button that has the focus, which would turn an answer by key into a skip.
+  if (event.detail.triggeringEvent?.submitter?.id !== "skip") delete event.detail.parameters.skip;
   // Signing in again in another tab changes the token, and this page has to survive that.
   const token = document.cookie.match(/(?:^|; )secondread_csrf=([^;]+)/)?.[1];
   if (token && event.detail.verb === "post") event.detail.parameters.csrfmiddlewaretoken = token;
@@ -69,6 +95,7 @@ document.addEventListener("htmx:configRequest", (event) => {
 document.addEventListener("htmx:beforeRequest", (event) => {
   if (busy) event.preventDefault();
   busy = true;
+  keepDraft();
 });
 
 document.addEventListener("htmx:beforeOnLoad", () => (busy = false));
@@ -76,6 +103,7 @@ document.addEventListener("htmx:beforeOnLoad", () => (busy = false));
 document.addEventListener("htmx:afterSwap", () => {
   history.replaceState(null, "", find("#screen").dataset.url);
   scrollTo(0, 0);
+  restoreDraft();
   begin();
   find("#problem:not([hidden])")?.scrollIntoView({ block: "nearest" });
 });

@@ -17,7 +17,8 @@ from apps.annotation import blind, people, rating, results, studies
 from apps.annotation.access import Right, allowed
 from apps.annotation.models import Assignment, Invitation, Question, Rater
 from apps.annotation.views import results as result_views
-from apps.core.api import TokenAuthentication, paginated, validated
+from apps.core.api import paginated, validated
+from apps.core.authentication import TokenAuthentication
 from apps.core.home import site_address
 from apps.core.web import researcher
 from apps.corpus.queries import corpus_named

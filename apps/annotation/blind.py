@@ -9,7 +9,7 @@ from apps.annotation.models import Assignment, Rater
 from apps.annotation.studies import rated_seats
 from apps.core import sql
 from secondread.prompts import note_section
-from secondread.records import Turn
+from secondread.records import Turn, spoken
 from secondread.text import without_reasoning
 
 
@@ -51,7 +51,7 @@ def blind_item(assignment: Assignment) -> BlindItem:
     turns, language, label, made_up = rows[0][2:]
     summaries = [texts[slot] for slot in assignment.order]
     return BlindItem(
-        assignment.id, assignment.version, json.loads(turns), language, note_section(label), made_up, summaries
+        assignment.id, assignment.version, spoken(json.loads(turns)), language, note_section(label), made_up, summaries
     )
 
 

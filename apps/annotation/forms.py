@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django import forms
@@ -22,7 +23,7 @@ class LinksForm(Form):
     )
 
     def clean_names(self) -> list[str]:
-        return [name for name in map(str.strip, self.cleaned_data["names"].split(",")) if name]
+        return [name for name in map(str.strip, re.split("[,;]", self.cleaned_data["names"])) if name]
 
     def links(self) -> dict[str, Any]:
         return {field: self.cleaned_data[field] for field in ("count", "days", "names")}

@@ -53,8 +53,10 @@ def submit(rater: Rater, questions: Sequence[Question], submission: Submission) 
         raise Conflict("This study has closed, so that answer was not saved.")
     seating.lock(rater)
     assignment = next(iter(Assignment.objects.select_for_update().filter(id=submission.assignment)), None)
-    if assignment is None or assignment.rater_id != rater.id:
+    if assignment is None:
         raise Conflict("That item went to someone else while you were away, so that answer was not saved.")
+    if assignment.rater_id != rater.id:
+        raise Conflict(f"That item was another rater's, so that answer was not saved. You are rating as {rater}.")
     comment = clean(submission.comment)
     if len(comment) > COMMENT_LENGTH:
         raise Invalid(f"The comment has {len(comment):,} characters. Shorten it to {COMMENT_LENGTH:,}.")

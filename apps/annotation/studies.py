@@ -18,7 +18,7 @@ from apps.core import sql
 from apps.corpus import queries
 from apps.corpus.models import Corpus, Summary, System, document_key
 from secondread.errors import UserError
-from secondread.text import clean
+from secondread.text import clean, counted, without_reasoning
 
 DEFAULT_RATERS_PER_ITEM = 3
 MOST_RATERS_PER_ITEM = 1000
@@ -112,7 +112,7 @@ def coverage(study: Study) -> str:
     )
     if counts["used"] == counts["all"] > 1:
         return f"all {counts['all']:,} dialogues of {study.corpus}"
-    return f"{counts['used']:,} of the {counts['all']:,} dialogues of {study.corpus}"
+    return f"{counts['used']:,} of the {counted(counts['all'], 'dialogue')} of {study.corpus}"
 
 
 def describe(study: Study) -> dict[str, object]:
@@ -146,14 +146,17 @@ def _check(name: str, protocol: str, systems: list[System], raters_per_item: int
 
 
 def _plan_items(systems: list[System], split: str, *, together: bool) -> list[tuple[int, str, list[int]]]:
-    """Each item's document, key and summaries."""
+    """Each item's document, key and summaries. One that is nothing but a reasoning block counts as missing."""
     summaries = Summary.objects.filter(system__in=systems)
     if split:
         summaries = summaries.filter(document__split=clean(split))
     found: dict[tuple[int, str], dict[int, int]] = defaultdict(dict)
-    columns = ("document_id", "document__split", "document__external_id", "system_id", "id")
-    for document, its_split, external_id, system, summary in summaries.order_by().values_list(*columns):
-        found[document, document_key(its_split, external_id)][system] = summary
+    columns = ("document_id", "document__split", "document__external_id", "system_id", "id", "text")
+    for document, its_split, external_id, system, summary, text in (
+        summaries.order_by().values_list(*columns).iterator()
+    ):
+        if without_reasoning(text):
+            found[document, document_key(its_split, external_id)][system] = summary
     complete = [(document, key, own) for (document, key), own in found.items() if len(own) == len(systems)]
     if together:
         return [(document, key, list(own.values())) for document, key, own in complete]

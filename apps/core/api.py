@@ -3,34 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.contrib.auth.models import User
+from django.contrib.auth.decorators import login_not_required
 from django.db.models import QuerySet
-from rest_framework import authentication, exceptions, views
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework import views
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
-from apps.core.accounts import token_user
-from apps.core.models import Token
 from secondread.errors import UserError
-
-
-class TokenAuthentication(authentication.BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[Any, Any] | None:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() not in ("token", "bearer"):
-            return None
-        if identity := self.identify(secret.strip()):
-            return identity
-        raise exceptions.AuthenticationFailed("This token is unknown, expired or revoked, or is not for this route.")
-
-    def identify(self, secret: str) -> tuple[Any, Any] | None:
-        user: User | None = token_user(secret, Token.Purpose.API)
-        return (user, None) if user else None
-
-    def authenticate_header(self, request: Request) -> str:
-        return "Token"
 
 
 def validated(serializer: type[Serializer], request: Request) -> dict[str, Any]:
@@ -46,6 +29,15 @@ def paginated(request: Request, rows: QuerySet, describe: Callable[[Any], object
 def paginated_together(request: Request, rows: QuerySet, describe: Callable[[list], list]) -> Response:
     pages = PageNumberPagination()
     return pages.get_paginated_response(describe(pages.paginate_queryset(rows, request) or []))
+
+
+@csrf_exempt
+@login_not_required
+def unknown_route(request: HttpRequest) -> HttpResponse:
+    """Adds a forgotten last slash with a 308. After the usual 301, clients would turn a POST into a GET."""
+    if not request.path.endswith("/"):
+        return HttpResponsePermanentRedirect(request.get_full_path(force_append_slash=True), preserve_request=True)
+    return JsonResponse({"detail": "There is no such route."}, status=404)
 
 
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:

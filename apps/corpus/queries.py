@@ -25,7 +25,7 @@ def checked_name(name: str, what: str) -> str:
 
 
 def corpus_named(name: str) -> Corpus:
-    if corpus := Corpus.objects.filter(name=checked_name(name, "corpus")).first():
+    if corpus := Corpus.objects.filter(name__iexact=checked_name(name, "corpus")).first():
         return corpus
     known = ", ".join(Corpus.objects.values_list("name", flat=True))
     raise UserError(f'There is no corpus "{name}". ' + (f"There are: {known}." if known else "Import one first."))

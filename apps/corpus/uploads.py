@@ -4,6 +4,7 @@ import secrets
 import shutil
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -37,9 +38,11 @@ def discard(user: User, key: str) -> None:
 
 
 def discard_old() -> None:
-    for folder in (settings.DATA_HOME / "uploads").iterdir():
-        if time.time() - folder.stat().st_mtime > _KEEP_SECONDS:
-            shutil.rmtree(folder, ignore_errors=True)
+    """Only folders named as ours are: the data folder may be one that holds other things."""
+    for folder in (settings.DATA_HOME / "uploads").glob("[0-9]*-" + "[0-9a-f]" * 32):
+        with suppress(FileNotFoundError):
+            if time.time() - folder.stat().st_mtime > _KEEP_SECONDS:
+                shutil.rmtree(folder)
 
 
 def _folder(user: User, key: str) -> Path:

@@ -1,5 +1,6 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 
+from apps.core.api import unknown_route
 from apps.site import views
 
 urlpatterns = [
@@ -8,4 +9,6 @@ urlpatterns = [
     path("", include("apps.pipeline.urls")),
     path("", include("apps.core.urls")),
     path("", views.home, name="home"),
+    path("corpora/<int:corpus_id>/delete/", views.delete_corpus, name="delete-corpus"),
+    re_path("^api/", unknown_route),
 ]

@@ -1,11 +1,15 @@
+from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.annotation import access, studies
 from apps.core.web import researcher
 from apps.corpus import queries
+from apps.corpus.models import Corpus
 from apps.pipeline import runs
+from apps.site import removal
+from secondread.errors import UserError
 
 _SHOWN = 6
 
@@ -20,3 +24,16 @@ def home(request: HttpRequest) -> HttpResponse:
         "studies": studies.studies_of(researcher(request))[:_SHOWN],
     }
     return render(request, "home.html", context)
+
+
+def delete_corpus(request: HttpRequest, corpus_id: int) -> HttpResponse:
+    corpus = get_object_or_404(Corpus, id=corpus_id)
+    try:
+        if request.method == "POST" and request.POST.get("name", "").strip() == corpus.name:
+            removal.remove_corpus(corpus, researcher(request))
+            messages.success(request, f"{corpus} is deleted.")
+            return redirect("corpora")
+        removal.check_removable(corpus, researcher(request))
+    except UserError as error:
+        return render(request, "corpus/delete.html", {"corpus": corpus, "refusal": error})
+    return render(request, "corpus/delete.html", {"corpus": corpus})

@@ -41,11 +41,13 @@ def coefficient(values: np.ndarray, n: int, chance: float) -> Estimate:
     """An agreement coefficient, from its estimate and replicates. `chance` is the agreement expected by luck.
 
     Perfect agreement has no jackknife variance, yet is no certainty. Its lower end is the coefficient at the lower
-    end of exact agreement on n items.
+    end of exact agreement on n items. Any other figure that no item moves gets no interval.
     """
     estimate = _jackknife(values, n, -1, 1)
-    if estimate.low is None or estimate.low < 1 - 1e-9:
+    if estimate.low is None or estimate.high is None or estimate.high - estimate.low > 1e-9:
         return estimate
+    if estimate.low < 1 - 1e-9:
+        return Estimate(estimate.value, n=n)
     least = share(np.ones(n), np.ones(n)).low or 0
     return replace(estimate, low=max(-1.0, float((least - chance) / (1 - chance))))
 

@@ -18,7 +18,7 @@ FIELDS = {
     "label": ("label", "sectionheader", "calltype"),
     "reference": ("reference", "referencesummary", "summary", "sectiontext", "summary1", "resume"),
     "summaries": ("summaries",),
-    "system": ("system",),
+    "system": ("system", "model"),
     "selected": ("selected",),
 }
 SUMMARY = "summary:"
@@ -26,6 +26,8 @@ SUMMARY = "summary:"
 NUMBERED = f"{SUMMARY}system#"
 """MTS-Dialog's file of automatic summaries repeats each dialogue, once for each of its unnamed systems."""
 
+# As in summary_length: a fact about the summary, not a system's name.
+_ABOUT_SUMMARY = re.compile(r"(?:id|date|time|len|length|words?|tokens?|count|score|rating|author|type|source)\b", re.I)
 _NAMED_SUMMARY = re.compile(r"summar(?:y|ies)[\s_.:-]+(?P<name>.*[^\W\d].*)", re.IGNORECASE)
 
 
@@ -69,4 +71,4 @@ def _summary_field(column: str) -> str:
     if match := re.fullmatch(r"(?:summary|reference)(\d+)", column_key(column)):
         return f"{SUMMARY}reference{match[1]}"
     match = _NAMED_SUMMARY.fullmatch(column)
-    return f"{SUMMARY}{match['name']}" if match else ""
+    return f"{SUMMARY}{match['name']}" if match and not _ABOUT_SUMMARY.match(match["name"].replace("_", " ")) else ""

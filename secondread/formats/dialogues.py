@@ -1,7 +1,6 @@
 """Dialogues and their summaries from a user's file, and back out as dialogue lines."""
 
 import json
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,14 +12,13 @@ from secondread.errors import UserError
 from secondread.formats import languages
 from secondread.formats.columns import NUMBERED, SUMMARY, is_known, map_columns
 from secondread.formats.source import Source
-from secondread.formats.tables import SUFFIXES, Row, Table, as_text, column_key, read_table
+from secondread.formats.tables import SUFFIXES, Row, Table, as_text, column_key, read_table, storable
 from secondread.formats.turns import parse_turns, read_turns
-from secondread.records import Dialogue
+from secondread.records import Dialogue, Turn, spoken
 from secondread.text import clean, digest
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", "")
 NAME_LENGTH = 200
-_DEPTH = 100
 
 
 @dataclass(frozen=True)
@@ -69,10 +67,15 @@ def read_columns(source: Source, options: Options) -> tuple[Table, dict[str, str
 def dialogue_line(dialogue: Dialogue) -> dict[str, Any]:
     optional = {"language": dialogue.language, "split": dialogue.split, "label": dialogue.label}
     line: dict[str, Any] = {"id": dialogue.id, **{key: value for key, value in optional.items() if value}}
-    line |= {"turns": dialogue.turns, "summaries": dialogue.summaries}
+    turns = [_with_extra({"speaker": t["speaker"], "text": t["text"]}, t.get("extra", {})) for t in dialogue.turns]
+    line |= {"turns": turns, "summaries": dialogue.summaries}
     if dialogue.selected:
         line["selected"] = dialogue.selected
-    return line | {key: value for key, value in dialogue.extra.items() if key not in line}
+    return _with_extra(line, dialogue.extra)
+
+
+def _with_extra(own: dict[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    return own | {f"original_{key}" if key in own else key: value for key, value in extra.items()}
 
 
 def json_lines(lines: Iterable[dict[str, Any]]) -> Iterator[str]:
@@ -82,9 +85,9 @@ def json_lines(lines: Iterable[dict[str, Any]]) -> Iterator[str]:
 def _plain(source: Source, options: Options) -> list[Dialogue]:
     """One dialogue, named after the file, or several with a line of dashes between them."""
     text = clean(source.text())
-    if not text:
-        raise source.error("is empty.")
     blocks = [block for block in re.split(r"(?m)^[ \t]*(?:-{3,}|={3,})[ \t]*$", text) if block.strip()]
+    if not blocks:
+        raise source.error("is empty.")
     stem, language = clean(PurePath(source.name).stem), languages.language_code(options.language)
     return [
         Dialogue(f"{stem}-{number}" if len(blocks) > 1 else stem, parse_turns(block), options.split, language)
@@ -134,7 +137,7 @@ def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: st
     values = {
         fields[column]: value for column, value in row.cells.items() if column in fields and value not in (None, "")
     }
-    extra = {clean(column): _storable(value) for column, value in row.cells.items() if column not in fields}
+    extra = {clean(column): storable(value) for column, value in row.cells.items() if column not in fields}
 
     def text(name: str) -> str:
         if isinstance(values.get(name), list | dict):
@@ -143,7 +146,9 @@ def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: st
 
     by_turn = "speaker" in fields.values()
     if by_turn:
-        turns = read_turns([{"speaker": text("speaker"), "text": text("dialogue")}])
+        turns = [Turn(speaker=text("speaker"), text=text("dialogue"))]
+        if extra:
+            turns[0]["extra"], extra = extra, {}
     else:
         turns = read_turns(_decoded(values.get("dialogue")))
     summaries_only = "dialogue" not in fields.values() and text("id")
@@ -165,7 +170,7 @@ def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: st
         raise UserError(f'"selected" names "{text("selected")}", which is not one of its summaries.')
 
     dialogue = Dialogue(
-        id=text("id") or default_id or digest(turns)[:12],
+        id=text("id") or default_id or digest(spoken(turns))[:12],
         turns=turns,
         split=text("split") or options.split,
         language=languages.language_code(text("language") or options.language),
@@ -180,19 +185,6 @@ def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: st
     if long := next((n for n in (dialogue.id, dialogue.split, *summaries) if len(n) > NAME_LENGTH), None):
         raise UserError(f'"{long[:40]}…" is too long for an id, split or system: {NAME_LENGTH} characters at most.')
     return dialogue
-
-
-def _storable(value: Any, depth: int = 0) -> Any:
-    """JSON can spell characters and numbers that a database or a UTF-8 export cannot hold."""
-    if depth > _DEPTH:
-        raise UserError(f"a value is nested more than {_DEPTH} deep.")
-    if isinstance(value, dict):
-        return {_storable(key): _storable(entry, depth + 1) for key, entry in value.items()}
-    if isinstance(value, list):
-        return [_storable(entry, depth + 1) for entry in value]
-    if isinstance(value, str):
-        return re.sub(r"[\x00\ud800-\udfff]", "", value)
-    return None if isinstance(value, float) and math.isinf(value) else value
 
 
 def _decoded(value: Any) -> Any:
@@ -215,9 +207,12 @@ def _merge(first: Dialogue, again: Dialogue, *, by_turn: bool) -> Dialogue:
     """A repeated id brings another turn, or the same dialogue with more summaries."""
     if by_turn:
         first.turns.extend(again.turns)
-    elif again.turns and again.turns != first.turns:
+    elif again.turns and spoken(again.turns) != spoken(first.turns):
         raise UserError(f'the id "{first.id}" is also on line {first.line}, with a different dialogue.')
     for name, text in again.summaries.items():
         if first.summaries.get(name, text) != text:
             raise UserError(f'the id "{first.id}" is also on line {first.line}, with a different "{name}" summary.')
-    return replace(first, summaries={**first.summaries, **again.summaries})
+    # A column such as a score can differ from one system's row to the next.
+    own = {f"{key} ({', '.join(again.summaries)})": v for key, v in again.extra.items() if first.extra.get(key, v) != v}
+    summaries, extra = {**first.summaries, **again.summaries}, {**again.extra, **first.extra, **own}
+    return replace(first, label=first.label or again.label, summaries=summaries, extra=extra)

@@ -35,11 +35,12 @@ def language_name(code: str) -> str:
 
 
 def detect(texts: Sequence[str]) -> list[str]:
-    """A text too short to tell takes the language of the texts as a whole."""
+    """A text too short to tell takes the language of the texts as a whole or, failing that, English or French."""
     if not texts:
         return []
     classify = _identifier().classify
-    overall = classify(" ".join(text[:_SAMPLE] for text in texts[:: len(texts) // 50 + 1]))[0]
+    ranked = _identifier().rank(" ".join(text[:_SAMPLE] for text in texts[:: len(texts) // 50 + 1]))
+    overall = next(language for language, confidence in ranked if confidence >= _SURE or language in ("en", "fr"))
     guesses = (classify(text[:_SAMPLE]) for text in texts)
     return [language if confidence >= _SURE else overall for language, confidence in guesses]
 

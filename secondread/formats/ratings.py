@@ -18,6 +18,8 @@ _COLUMNS = {
     "system": ("system",),
 }
 _NOTES = {"comment", "comments", "commentaire", "notes", "remark", "remarks", "text", "dialogue", "summary"}
+_TOTALS = {"total", "sum", "mean", "average", "avg", "median", "moyenne"}
+_NOTES |= _TOTALS | {"id", "seconds", "time", "duration", "date"}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—"}
 
 
@@ -50,8 +52,10 @@ def read_ratings(source: Source, *, level: str = "nominal", scale: Sequence[str]
             if not (item and rater and question):
                 blank = "item" if not item else "rater" if not rater else "question"
                 raise source.error(f"this rating has no {blank}.", row.line)
+            if item.casefold() in _TOTALS:
+                raise source.error(f'"{item}" looks like a row of totals, not an item. Remove it.', row.line)
             if points and value not in points:
-                raise source.error(f'"{cell}" is not on the scale {", ".join(scale)}.', row.line)
+                raise source.error(f'"{cell}" is not on the scale {", ".join(scale)}. List every value.', row.line)
             if (level == "interval" or (level == "ordinal" and not points)) and number(value) is None:
                 fix = " Give the order of the words with --scale." if level == "ordinal" else ""
                 raise source.error(f'"{cell}" is not a number, as the {level} level needs.{fix}', row.line)

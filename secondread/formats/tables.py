@@ -3,19 +3,23 @@
 import csv
 import io
 import json
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+from secondread.errors import UserError
 from secondread.formats.source import Source
 from secondread.text import clean, fold
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".json", ".jsonl", ".ndjson")
 _HEADER_WITHIN = 20
+_DEPTH = 100
 _FORMULA = re.compile(r"'*[=+\-@\t\r](?![\d.]+$)")
 
 csv.field_size_limit(2**31 - 1)
@@ -53,6 +57,19 @@ def as_text(value: Any) -> str:
     return clean(str(value))
 
 
+def storable(value: Any, depth: int = 0) -> Any:
+    """JSON can spell characters and numbers that a database or a UTF-8 export cannot hold."""
+    if depth > _DEPTH:
+        raise UserError(f"a value is nested more than {_DEPTH} deep.")
+    if isinstance(value, dict):
+        return {storable(key): storable(entry, depth + 1) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [storable(entry, depth + 1) for entry in value]
+    if isinstance(value, str):
+        return re.sub(r"[\x00\ud800-\udfff]", "", value)
+    return None if isinstance(value, float) and math.isinf(value) else value
+
+
 def read_table(source: Source, known: Known) -> Table:
     if source.suffix in (".json", ".jsonl", ".ndjson"):
         table = _json(source)
@@ -83,18 +100,18 @@ def _delimited(source: Source, known: Known) -> Lines:
         return recognised, next((len(row) for row in rows if len(row) > 1), 0) * (len({*map(len, rows)} - {0, 1}) == 1)
 
     delimiter = max("\t,;|" if source.suffix != ".csv" else ",;\t|", key=fit)
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True)
-    lines: Lines = []
-    start = 1
-    try:
-        for cells in reader:
-            lines.append((start, [as_text(c[1:] if c[:1] == "'" and _FORMULA.match(c) else c) for c in cells]))
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise source.error(
-            f"a quoted cell is not closed properly ({error}). Write a quotation mark inside a cell twice.", start
-        ) from error
-    return lines
+    # Tab-separated files often have no quoting at all, and then a cell may well start with a quotation.
+    for quote in ['"', None] if delimiter == "\t" else ['"']:
+        rows = io.StringIO(text, newline=None)
+        reader = csv.reader(rows, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
+        lines: Lines = []
+        start = 1
+        with suppress(csv.Error):
+            for cells in reader:
+                lines.append((start, [clean(c[1:] if c[:1] == "'" and _FORMULA.match(c) else c) for c in cells]))
+                start = reader.line_num + 1
+            return lines
+    raise source.error("a quoted cell is not closed properly. Write a quotation mark inside a cell twice.", start)
 
 
 def _sheet(source: Source, known: Known) -> Lines:

@@ -4,13 +4,19 @@ import re
 from typing import Any
 
 from secondread.errors import UserError
-from secondread.formats.tables import as_text, column_key
+from secondread.formats.tables import as_text, column_key, storable
 from secondread.records import Turn
 from secondread.text import clean
 
-# A speaker has up to four words and a letter. The colon is not that of a time or an address.
-_LINE = re.compile(r"(?P<speaker>[^\s:：,;?!]{1,30}(?:[ \xa0][^\s:：,;?!]{1,30}){0,3})\s*[:：](?!//)\s*(?P<text>.*)")
+_TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?"
+_WORD = r"[^\s:：,;?!*]{1,30}"
+# A speaker has up to four words, and may be bold or have a time. The colon is not that of a time or an address.
+_LINE = re.compile(
+    rf"(?:[\[(]?(?P<before>{_TIME})[\])]?[\s-]+)?\**(?P<speaker>{_WORD}(?:[ \xa0]{_WORD}){{0,3}}?)\**"
+    rf"(?:\s*[\[(](?P<after>{_TIME})[\])])?\s*[:：](?!//)(?:\*\*(?=\s))?\s*(?P<text>.*)"
+)
 _LETTER = re.compile(r"[^\W\d_]")
+_TURN_IN_LINE = re.compile(rf"(?<=[.?!…])\s+(?={_WORD}\s?:\s)")
 SPEAKER_KEYS = ("speaker", "role", "locuteur", "from", "name")
 TEXT_KEYS = ("text", "utterance", "content", "texte", "value")
 
@@ -19,7 +25,7 @@ def parse_turns(text: str) -> list[Turn]:
     """A line with no speaker continues the turn above. Prose, even with the odd colon in it, is one turn."""
     text = clean(text)
     lines = [line.strip() for line in text.split("\n") if line.strip()]
-    splits = [_split(line) for line in lines]
+    splits = _run_together(lines[0]) if len(lines) == 1 else [_split(line) for line in lines]
     speakers = [split["speaker"] for split in splits if split["speaker"]]
     exchange = bool(splits and splits[0]["speaker"]) and 1 < len(set(speakers)) < len(speakers)
     if lines and not exchange and 2 * len(speakers) < len(lines):
@@ -41,21 +47,33 @@ def read_turns(value: Any) -> list[Turn]:
     return [_turn(entry, number) for number, entry in enumerate(value, 1)]
 
 
+def _run_together(line: str) -> list[Turn]:
+    """A dialogue whose line breaks were lost. It is taken for one if its first speaker returns, or one is a patient."""
+    pieces = [_split(piece) for piece in _TURN_IN_LINE.split(line)]
+    speakers = [piece["speaker"].casefold() for piece in pieces]
+    return pieces if all(speakers) and (speakers[0] in speakers[1:] or "patient" in speakers) else [_split(line)]
+
+
 def _split(line: str) -> Turn:
     match = _LINE.fullmatch(line)
     if match is None or not _LETTER.search(match["speaker"]):
         return {"speaker": "", "text": line}
     if match["speaker"][-1].isdigit() and line[match.end("speaker") + 1 :][:1].isdigit():
         return {"speaker": "", "text": line}
-    return {"speaker": match["speaker"].strip('"'), "text": match["text"]}
+    turn: Turn = {"speaker": match["speaker"].strip('"'), "text": match["text"]}
+    if time := match["before"] or match["after"]:
+        turn["extra"] = {"time": time}
+    return turn
 
 
 def _turn(entry: Any, number: int) -> Turn:
     if isinstance(entry, str):
         return _split(clean(entry))
-    cells = {column_key(key): value for key, value in entry.items()} if isinstance(entry, dict) else {}
-    text = next((key for key in TEXT_KEYS if key in cells), None)
-    if text is None or isinstance(cells[text], list | dict):
+    keys = {column_key(key): key for key in entry} if isinstance(entry, dict) else {}
+    speaker, text = (next((keys[key] for key in names if key in keys), None) for names in (SPEAKER_KEYS, TEXT_KEYS))
+    if text is None or isinstance(entry[text], list | dict):
         raise UserError(f'turn {number} needs a "text", and may have a "speaker".')
-    speaker = next((cells[key] for key in SPEAKER_KEYS if key in cells), "")
-    return {"speaker": as_text(speaker), "text": as_text(cells[text])}
+    turn: Turn = {"speaker": as_text(entry.get(speaker)), "text": as_text(entry[text])}
+    if extra := {key: value for key, value in entry.items() if key not in (speaker, text)}:
+        turn["extra"] = storable(extra)
+    return turn

@@ -12,7 +12,16 @@ from apps.annotation.models import Invitation
 from apps.core.accounts import api_token, ensure_account
 from tests import samples
 
-PUBLIC = {"", "sign-in/", "sign-out/", "enter/<secret>/", "join/<secret>/", "links/", "studies/<int:study_id>/leave/"}
+PUBLIC = {
+    "",
+    "^api/",
+    "sign-in/",
+    "sign-out/",
+    "enter/<secret>/",
+    "join/<secret>/",
+    "links/",
+    "studies/<int:study_id>/leave/",
+}
 RATING = {"rate/", "rate/<int:assignment_id>/", "history/"}
 READING = {"", "export/<name>", "report/"}
 
@@ -79,6 +88,7 @@ def test_trying_a_link_leaves_the_researcher_signed_in(study, owner):
     [link] = people.invite(study, address="", names=["Maya"])
     assert "Maya" in owner.post(link.url, follow=True).text
     assert owner.get(f"/studies/{study.id}/people/").status_code == 200
+    assert owner.post(f"/studies/{study.id}/leave/", {"rate": ""}, follow=True).context["rater"].name == "owner"
 
 
 @pytest.mark.parametrize("protocol", ["pairwise", "likert"])
@@ -86,6 +96,7 @@ def test_nothing_that_an_annotator_can_fetch_reveals_a_system(make_study, visito
     records = samples.lines()
     for record in records:
         record["summaries"]["osprey"] = "<think>As a large model</think>" + record["summaries"]["osprey"]
+        record["turns"] = [{"speaker": "A", "text": record.pop("dialogue"), "note": "for researchers only"}]
     study = make_study(protocol, records=records)
     annotator = visitor(study)
     seen = [annotator.page.source, annotator.post(skip="1").source, annotator.post().source]

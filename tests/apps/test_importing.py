@@ -1,12 +1,15 @@
 import json
+import os
 
 import pytest
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from apps.corpus import queries
+from apps.core.accounts import ensure_account
+from apps.corpus import queries, uploads
 from apps.corpus.importing import import_files
 from apps.corpus.models import Corpus, Document, Summary
+from apps.pipeline import runs
 from secondread.errors import UserError
 from secondread.formats.dialogues import Options
 from tests import samples
@@ -66,10 +69,42 @@ def test_summaries_made_elsewhere_join_by_id_or_by_line(load):
     import_files([samples.source("out.txt", "First.\r\nSecond.\r\n")], corpus="calls", options=Options(system="bart"))
     summaries = list(queries.dialogue_lines(corpus))[1]["summaries"]
     assert (summaries["heron"], summaries["bart"]) == ("By id.", "Second.")
-    with pytest.raises(UserError, match="has 1 lines, but calls has 2 dialogues"):
+    with pytest.raises(UserError, match="has 1 line, but calls has 2 dialogues"):
         import_files([samples.source("out.txt", "Only one.")], corpus="calls", options=Options(system="t5"))
-    with pytest.raises(UserError, match='"call-9" has no dialogue here'):
+    with pytest.raises(UserError, match='"call-9" has no dialogue here or in calls'):
         load([{"id": "call-9", "summary": "Lost."}])
+
+
+def test_a_file_of_summaries_is_not_taken_for_one_dialogue(load):
+    load(samples.lines(3))
+    with pytest.raises(UserError, match="looks like summaries"):
+        import_files([samples.source("out.txt", "One.\nTwo.\nThree.\n")], corpus="calls", options=Options())
+
+
+def test_another_letter_case_is_the_same_corpus_and_split(load):
+    load(samples.lines(), corpus="calls", split="dev")
+    assert load(samples.lines(), corpus="Calls", split="Dev").already_there == 6
+
+
+def test_a_detected_language_can_be_corrected(load):
+    records = [{"id": 1, "dialogue": "Doctor: Hi\nPatient: Hello\nDoctor: Bye"}]
+    assert load(records).corpus.documents.get().language == "en"
+    assert load(records, language="French").corpus.documents.get().language == "fr"
+
+
+def test_a_corpus_can_be_deleted_until_someone_has_rated_it(make_study, visitor, owner, outsider):
+    study = make_study()
+    url = f"/corpora/{study.corpus_id}/delete/"
+    runs.create_run(method="quartz", corpus=study.corpus)
+    visitor(study)
+    assert "That is not its name" in owner.post(url, {"name": "call"}).text
+    assert "cannot be deleted" in outsider.post(url, {"name": "calls"}).text
+    owner.post(url, {"name": "calls"})
+    assert not Document.objects.exists()
+    rated = make_study()
+    visitor(rated).post(preference="A")
+    assert "has ratings of this corpus" in owner.post(f"/corpora/{rated.corpus_id}/delete/", {"name": "calls"}).text
+    assert Document.objects.count() == 6
 
 
 def test_an_export_keeps_unknown_keys_and_imports_back_unchanged(load, command):
@@ -78,7 +113,7 @@ def test_an_export_keeps_unknown_keys_and_imports_back_unchanged(load, command):
         "language": "fr",
         "split": "test",
         "label": "chute",
-        "turns": [{"speaker": "médecin", "text": "Allô ? 🙂\nOui : j’écoute"}],
+        "turns": [{"speaker": "médecin", "text": "Allô ? 🙂\nOui : j’écoute", "start": 1.5}],
         "summaries": {"reference": "Chute.", "mine": "=Tombée."},
         "selected": "mine",
         "ward": {"beds": [1, None]},
@@ -116,6 +151,17 @@ def test_an_upload_is_previewed_then_mapped_then_stored(owner):
     assert "Added 1 dialogue and 1 summary to week." in owner.post(url, fields, follow=True).text
     assert "Knee pain." in owner.get(Document.objects.get(external_id="k1").get_absolute_url()).text
     assert not list((settings.DATA_HOME / "uploads").iterdir())
+
+
+def test_only_our_own_old_uploads_are_cleared(settings, tmp_path):
+    settings.DATA_HOME = tmp_path
+    user = ensure_account()
+    uploads.stage(user, [samples.source("old.txt", "A: Hello")])
+    (tmp_path / "uploads" / "photos").mkdir()
+    for folder in (tmp_path / "uploads").iterdir():
+        os.utime(folder, (0, 0))
+    key = uploads.stage(user, [samples.source("new.txt", "A: Hello")])
+    assert {folder.name for folder in (tmp_path / "uploads").iterdir()} == {"photos", f"{user.id}-{key}"}
 
 
 def test_an_unreadable_upload_says_why(owner):

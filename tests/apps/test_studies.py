@@ -66,9 +66,10 @@ def test_a_study_that_cannot_work_is_refused(make_study, options, message):
 def test_dialogues_that_lack_a_system_are_left_out_and_counted(load, command):
     records = samples.lines()
     del records[0]["summaries"]["osprey"]
+    records[1]["summaries"]["osprey"] = "<think>It never got to the summary"
     load(records)
     said = command("study", "create", "s", "--corpus", "calls", "--protocol", "pairwise", "--systems", "kestrel,osprey")
-    assert "5 items, from 5 of the 6 dialogues" in said
+    assert "4 items, from 4 of the 6 dialogues" in said
 
 
 def test_the_export_gives_the_agreement_command_the_studys_own_figures(make_study, visitor, command, tmp_path):
@@ -135,6 +136,7 @@ def test_the_whole_job_through_the_api():
     def post(url, client=api, **data):
         return client.post(f"/api/{url}", data, content_type="application/json")
 
+    assert (post("studies").status_code, post("nothing/").json()) == (308, {"detail": "There is no such route."})
     file = SimpleUploadedFile("a.jsonl", samples.jsonl(samples.lines(2)).encode())
     corpus = api.post("/api/imports/", {"file": file, "corpus": "calls"}).json()["corpus_id"]
     assert api.get(f"/api/corpora/{corpus}/dialogues/?q=call-1").json()["count"] == 1

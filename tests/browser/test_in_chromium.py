@@ -50,6 +50,34 @@ def test_likert_digits_work_on_azerty_and_nothing_is_stored_before_saving(site, 
     assert [row["value"] for row in saved(site, name)] == ["1", "2", "4", ""]
 
 
+def test_a_double_click_or_a_bouncing_key_counts_once(site, enter, name):
+    page = enter(*site.study(name))
+    # Both strokes carry the time at which they are made, though the second lands once the next item is there.
+    page.evaluate("() => { strokes = [0, 1].map(() => new KeyboardEvent('keydown', {key: 'a', bubbles: true})) }")
+    for _ in range(2):
+        page.evaluate("document.body.dispatchEvent(strokes.shift())")
+        expect_progress(page, "1 rated")
+    expect(page.locator("input:checked")).to_have_count(0)
+    page.hover("#skip")
+    for click_count in (1, 2):
+        page.mouse.down(click_count=click_count)
+        page.mouse.up(click_count=click_count)
+        expect_progress(page, "1 skipped")
+    page.keyboard.press("t")
+    expect_progress(page, "2 rated, 1 skipped")
+
+
+def test_unsaved_answers_wait_while_the_rater_looks_back(site, enter, name):
+    page = enter(*site.study(name, protocol="likert"))
+    page.keyboard.press("s")
+    expect_progress(page, "1 skipped")
+    page.keyboard.type("54cnote")
+    page.click("#back")
+    page.click("#earlier a")
+    expect(page.locator("input:checked")).to_have_count(2)
+    expect(page.locator("#comment")).to_have_value("note")
+
+
 def test_a_held_key_answers_one_item(site, enter, name):
     page = enter(*site.study(name))
     page.keyboard.down("a")
@@ -132,7 +160,9 @@ def test_from_a_spreadsheet_to_kappa_without_leaving_the_browser(site, enter):
         rater = enter(page.input_value(f"#link-{number}"))
         for done in (1, 2):
             long_first = "Long" in rater.inner_text(".summaries .card")
-            rater.keyboard.press("a" if long_first == ("1 days" in rater.inner_text(".turns")) else "b")
+            side = "A" if long_first == ("1 days" in rater.inner_text(".turns")) else "B"
+            rater.check(f"[value={side}]")
+            rater.click("button.primary")
             expect_progress(rater, f"{done} rated")
 
     page.click("a:text('Results')")

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from secondread.errors import UserError
-from secondread.formats.dialogues import Options, read_dialogues
+from secondread.formats.dialogues import Options, dialogue_line, read_dialogues
 from secondread.formats.source import Source
 from secondread.formats.turns import parse_turns
 from secondread.records import Dialogue
@@ -70,6 +70,12 @@ def test_a_text_file_is_a_dialogue_or_several_between_dashes():
     [
         ("A: Come at\n10:30 sharp\nB:See https://x.org", [("A", "Come at\n10:30 sharp"), ("B", "See https://x.org")]),
         ("Dr. Lee: It is 3:1.\n#Person2#: Note: fine", [("Dr. Lee", "It is 3:1."), ("#Person2#", "Note: fine")]),
+        (
+            "[00:00:01] Dr. Lee: Hi\n**Patient:** Oh\nNurse (0:07): So",
+            [("Dr. Lee", "Hi"), ("Patient", "Oh"), ("Nurse", "So")],
+        ),
+        ("Doctor: Any pain? Patient: No.", [("Doctor", "Any pain?"), ("Patient", "No.")]),
+        ("Doctor: Take these. Dose: two.", [("Doctor", "Take these. Dose: two.")]),
         ("医生：你好\n病人：头疼", [("医生", "你好"), ("病人", "头疼")]),
         ("Paris: a story.\n\nIt rained.\nThe end.", [("", "Paris: a story.\n\nIt rained.\nThe end.")]),
     ],
@@ -82,6 +88,19 @@ def test_columns_can_be_mapped_and_the_rest_are_kept():
     columns = {"id": "key", "dialogue": "Talk", "summary:gpt": "draft"}
     [dialogue] = read("a.csv", "key,talk,draft,summary_t5,ward\nk,A: Hello there,One,Two,East", columns=columns)
     assert (dialogue.id, dialogue.summaries, dialogue.extra) == ("k", {"gpt": "One", "t5": "Two"}, {"ward": "East"})
+
+
+def test_no_cell_is_lost_where_rows_share_a_dialogue():
+    [by_turn] = read("a.csv", "id,speaker,text,start\n1,A,Hello there,0\n1,B,Hi,4")
+    assert [turn["start"] for turn in dialogue_line(by_turn)["turns"]] == ["0", "4"]
+    [by_system] = read("a.csv", "id,dialogue,model,summary,summary_length\n1,A: Hello,x,One,3\n1,A: Hello,y,Four,4")
+    assert by_system.summaries == {"x": "One", "y": "Four"}
+    assert by_system.extra == {"summary_length": "3", "summary_length (y)": "4"}
+
+
+def test_a_tab_separated_cell_may_start_with_a_quotation():
+    [dialogue] = read("a.tsv", 'dialogue\tsummary\nA: Hello\t"Hello" is all')
+    assert dialogue.summaries == {"reference": '"Hello" is all'}
 
 
 def test_a_dialogue_without_an_id_gets_one_from_its_text():
@@ -141,6 +160,18 @@ def test_public_corpora_load_as_published(public_data, name, count, systems):
     assert (len(dialogues), set(dialogues[-1].summaries), {d.language for d in dialogues}) == (count, systems, {"en"})
 
 
-@pytest.mark.parametrize("reply", ["<think>a\nb</think> Note.", "a</think>\nNote.", "Note.<THINK>cut off", "Note."])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<think>a\nb</think> Note.",
+        "a</think>\nNote.",
+        "[THINK]a[/THINK]<response>Note.</response>",
+        "<pad> Note.</s>",
+        "Note.<|im_end|>",
+        "<|channel|>analysis<|message|>a<|end|><|start|>assistant<|channel|>final<|message|>Note.",
+        "Note.<THINK>cut off",
+        "Note.",
+    ],
+)
 def test_reasoning_blocks_are_removed_whichever_tags_remain(reply):
     assert without_reasoning(reply) == "Note."

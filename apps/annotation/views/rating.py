@@ -36,6 +36,8 @@ def my_links(request: HttpRequest) -> HttpResponse:
 @require_POST
 def leave(request: HttpRequest, study_id: int) -> HttpResponse:
     access.forget_link(request, study_id)
+    if "rate" in request.POST:
+        return redirect("rate", study_id)
     return redirect("home" if request.user.is_authenticated else "my-links")
 
 
@@ -98,7 +100,8 @@ def _screen(
     typed: rating.Submission | None = None,
     error: rating.Invalid | rating.Conflict | None = None,
 ) -> HttpResponse:
-    context = {
+    context: dict[str, object] = {
+        "revisiting": assignment and assignment.state != Assignment.State.OPEN and not error,
         "rater": rater,
         "study": rater.study,
         "progress": blind.progress(rater),

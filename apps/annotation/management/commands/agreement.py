@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from textwrap import shorten
 from typing import Any
 
 from apps.core import commands
@@ -23,6 +24,8 @@ class Command(commands.Command):
 
     def handle(self, *, file: str, level: str, scale: list[str], csv: bool, **options: Any) -> None:
         ratings = read_ratings(Source.read(file), level=level, scale=scale)
+        raters = sorted({rating.rater for own in ratings.values() for rating in own})
+        self.progress(f"Raters: {shorten(', '.join(raters), 200)}")
         points = read_scale(scale)
         questions = {
             name: agreement(own, level=level, scale=points) | outcomes(own, points) for name, own in ratings.items()

@@ -9,6 +9,7 @@ from apps.core.home import site_address
 from apps.corpus.queries import corpus_named
 from secondread.agreement.report import report_csv, report_text
 from secondread.errors import UserError
+from secondread.text import counted
 
 
 class Command(commands.Command):
@@ -55,9 +56,8 @@ class Command(commands.Command):
         """create and open a study"""
         keys = ("protocol", "systems", "raters_per_item", "tie", "criteria", "split", "instructions")
         study = studies.create_study(name=name, corpus=corpus_named(corpus), **{key: options[key] for key in keys})
-        self.result(
-            studies.describe(study), f"{study} is open: {study.item_count:,} items, from {studies.coverage(study)}."
-        )
+        items = counted(study.item_count, "item")
+        self.result(studies.describe(study), f"{study} is open: {items}, from {studies.coverage(study)}.")
 
     def invite(self, study: Study, **options: Any) -> None:
         """print personal sign-in links"""

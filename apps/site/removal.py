@@ -1,0 +1,27 @@
+"""Undoes an import. It lives here because every app stores something about a corpus."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from apps.annotation.access import Right, allowed
+from apps.annotation.studies import rated_seats
+from apps.corpus.models import Corpus
+from secondread.errors import UserError
+
+
+def check_removable(corpus: Corpus, user: User) -> None:
+    """People's judgments are never deleted, nor another researcher's study."""
+    for study in corpus.studies.all():
+        if not allowed(study.id, Right.MANAGE, invitation=None, user=user):
+            raise UserError("Another researcher's study uses this corpus, so it cannot be deleted.")
+        if rated_seats(study):
+            raise UserError(f'The study "{study}" has ratings of this corpus, so it cannot be deleted.')
+
+
+@transaction.atomic
+def remove_corpus(corpus: Corpus, user: User) -> None:
+    """With its summaries, runs and unrated studies. A run under way notices, and stops."""
+    check_removable(corpus, user)
+    corpus.studies.all().delete()
+    corpus.runs.all().delete()
+    corpus.delete()
