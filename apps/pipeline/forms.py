@@ -72,7 +72,6 @@ class PromptForm(Form):
     verdict = _template("verdict", "Judge one answer (probability ranker)")
     ranking = _template("ranking", "Order the answers (listwise ranker)")
     summary_tokens = forms.IntegerField(label="Longest summary, in tokens", min_value=16, max_value=4000)
-    openers = forms.CharField(label="Questions start with", max_length=300, required=False, help_text="Empty for any.")
     absent = forms.CharField(label="Reply for “not in the summary”", max_length=50)
     yes = forms.CharField(label="Word for yes", max_length=20)
     no = forms.CharField(label="Word for no", max_length=20)

@@ -53,8 +53,6 @@ class Task:
     answer: str
     verdict: str
     ranking: str
-    openers: str
-    """The words that a question may start with, between commas. Empty for any."""
     absent: str
     """What a model is told to reply when a summary does not hold the answer."""
     yes: str

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from secondread.engines.base import Generate, Reply, Request
 from secondread.engines.pool import Pool
 from secondread.prompts import Task, fill, header
-from secondread.quartz.questions import Pair, is_absent, merge_pairs, pairs_pattern, read_pairs
+from secondread.quartz.questions import Pair, is_absent, merge_pairs, pairs_pattern, read_pairs, says_nothing
 from secondread.quartz.ranking import Ask, Contest, rank
 from secondread.quartz.scores import Standing, standings
 from secondread.quartz.settings import Settings
@@ -100,7 +100,7 @@ class Quartz:
                     jobs.append((outcome, Generate(fill(task.summary, **values), task.summary_tokens)))
                 if model in settings.askers:
                     prompt = fill(task.questions, count=count, **values)
-                    jobs.append((outcome, Generate(prompt, _PAIR_TOKENS * count, pairs_pattern(count, task.openers))))
+                    jobs.append((outcome, Generate(prompt, _PAIR_TOKENS * count, pairs_pattern(count))))
             replies = self._ask(STAGES[0], model)([request for _, request in jobs])
             asked = []
             for (outcome, request), reply in zip(jobs, replies, strict=True):
@@ -149,8 +149,10 @@ class Quartz:
                     if error := next((reply.error for reply in own if reply.error), ""):
                         outcome.note(f"{model} could not answer from the summary by {candidate.name}: {error}.")
                     else:
+                        empty = says_nothing(candidate.text)
                         candidate.answers[model] = [
-                            None if is_absent(line, self.task.absent) else line for line in map(_first_line, own)
+                            None if empty or is_absent(line, self.task.absent) else line
+                            for line in map(_first_line, own)
                         ]
 
     def _rank_responders(self, outcomes: list[Outcome]) -> None:

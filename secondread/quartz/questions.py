@@ -32,10 +32,9 @@ class Pair:
     asker: str
 
 
-def pairs_pattern(count: int, openers: str = "") -> str:
+def pairs_pattern(count: int) -> str:
     """The form that an asker's reply is held to. It may stop early: a short dialogue has few facts."""
-    words = "|".join(re.findall(r"\w+", openers))
-    return rf"(Q: {f'({words})' * bool(words)}[^\n?？]{{4,160}}[?？]\n[AR]: [^\n]{{1,200}}\n\n?){{1,{count}}}"
+    return rf"(Q: [^\n?？]{{4,160}}[?？]\n[AR]: [^\n]{{1,200}}\n\n?){{1,{count}}}"
 
 
 def read_pairs(reply: str, asker: str, *, unfinished: bool = False) -> list[Pair]:
@@ -58,6 +57,11 @@ def merge_pairs(pairs: Iterable[Pair], absent: str) -> list[Pair]:
 def answer_key(answer: str) -> str:
     """Answers are identical if they differ only in case, accents, punctuation or an article. Signs count."""
     return _ARTICLE.sub("", " ".join(_WORD.findall(fold(answer))))
+
+
+def says_nothing(summary: str) -> bool:
+    """A responder would repeat a bare "None." as its answer to every question, and outrank summaries with content."""
+    return answer_key(summary) in ("", "none", "nothing", "no", "aucun", "aucune", "rien", "neant", "non")
 
 
 def is_absent(answer: str, absent: str) -> bool:

@@ -56,6 +56,11 @@ def test_it_picks_among_more_outside_summaries_than_models():
     assert [s.name for s in sorted(outcome.standings, key=lambda s: -s.score)] == ["right", "wrong", "empty"]
 
 
+def test_a_summary_with_no_content_answers_nothing_whatever_a_responder_says():
+    [outcome] = run([replace(DIALOGUE, summaries={"bare": "None.", "full": "pet is cat."})], ["guesses-1"], writers=())
+    assert (outcome.winner, outcome.candidates[0].best_answers) == ("full", [None] * 5)
+
+
 def test_bad_dialogues_are_recorded_and_spare_the_rest():
     long, blank = (Dialogue(text, parse_turns(text)) for text in ("A: ENDLESS", "A: hello"))
     too_long, unreadable, good = run([long, blank, DIALOGUE], ["keeps-1", "keeps-2"])

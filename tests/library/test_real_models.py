@@ -91,9 +91,9 @@ def test_an_ordering_gives_each_label_once(engine, labels):
 
 
 def test_a_pattern_holds_a_small_model_to_the_form(engines):
-    request = Generate(TALK + "Write one question and its answer.", 120, pairs_pattern(1, "Why, When"))
+    request = Generate(TALK + "Write one question and its answer.", 120, pairs_pattern(1))
     [reply] = in_order(engines[SMALL_CHAT_MODEL].generate([request]))
-    assert re.fullmatch(r"Q: (Why|When).+\?\n[AR]: .+", reply.text)
+    assert re.fullmatch(r"Q: .+\?\n[AR]: .+", reply.text)
 
 
 def test_input_that_is_too_long_is_refused_and_not_cut(engine):
