@@ -24,6 +24,7 @@ from secondread.records import is_reference
 from secondread.text import digest
 
 SCOPE_OPTIONS = ("preset", "task", "split", "language", "systems")
+OPTIONS = (*SCOPE_OPTIONS, *Settings.model_fields)
 
 
 def create_run(
@@ -40,10 +41,8 @@ def create_run(
     """
     if method not in Run.Method.values:
         raise UserError(f'"{method}" is not a method. Choose among {", ".join(Run.Method.values)}.')
-    if unknown := set(options) - {*SCOPE_OPTIONS, *Settings.model_fields}:
-        raise UserError(
-            f'"{min(unknown)}" is not a setting. Use {", ".join([*SCOPE_OPTIONS, *Settings.model_fields])}.'
-        )
+    if unknown := set(options) - set(OPTIONS):
+        raise UserError(f'"{min(unknown)}" is not a setting. Use {", ".join(OPTIONS)}.')
     scope = {key: str(options.get(key) or "") for key in SCOPE_OPTIONS}
     candidates = _candidates(corpus, _as_names(options.get("systems"))) if method == Run.Method.SELECT else []
     documents = _documents(corpus, scope, candidates, limit)
@@ -94,14 +93,12 @@ def send(run: Run) -> None:
 def cancel(run: Run) -> None:
     """Takes effect at once: the worker can store nothing more, and stops its models within seconds."""
     Run.objects.filter(id=run.id, state__in=Run.ACTIVE).update(state=Run.State.CANCELLED, worker=None)
-    run.refresh_from_db()
 
 
 def resume(run: Run) -> None:
     stopped = Run.objects.filter(id=run.id, state__in=(Run.State.FAILED, Run.State.CANCELLED))
     if stopped.update(state=Run.State.QUEUED, error="", progress={}, sent_at=timezone.now()):
         send(run)
-    run.refresh_from_db()
 
 
 def with_counts() -> QuerySet[Run]:

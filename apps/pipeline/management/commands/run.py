@@ -10,7 +10,6 @@ from apps.pipeline import execution, runs, workers
 from apps.pipeline.models import Run
 from secondread.engines.hub import short_name
 from secondread.errors import UserError
-from secondread.quartz.settings import Settings
 
 _QUIET_SECONDS = 15
 _PROBLEMS_SHOWN = 10
@@ -33,7 +32,7 @@ class Command(commands.Command):
             default=[],
             type=commands.assignment,
             metavar="KEY=VALUE",
-            help=f"KEY is one of {', '.join([*runs.SCOPE_OPTIONS, *Settings.model_fields])}",
+            help=f"KEY is one of {', '.join(runs.OPTIONS)}",
         )
         parser.add_argument("--wait", action="store_true", help="follow it to its end; do it here if no worker is up")
 
