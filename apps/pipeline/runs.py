@@ -47,7 +47,9 @@ def create_run(
     candidates = _candidates(corpus, _as_names(options.get("systems"))) if method == Run.Method.SELECT else []
     documents = _documents(corpus, scope, candidates, limit)
     language = Counter(language for _, language in documents).most_common(1)[0][0]
-    own_models = bool(models) or any(options.get(part) for part in PARTS)
+    # While any part is left to the preset, so is the say on languages.
+    played = [part for part in PARTS if part != "writers" or method != Run.Method.SELECT]
+    own_models = bool(models) or all(options.get(part) for part in played)
     preset = _preset(scope["preset"], language, own_models=own_models)
     settings = _settings(PRESETS[preset], method, models, options)
     sample = Document.objects.filter(id__in=[document for document, _ in documents[:: len(documents) // 100 + 1]])

@@ -202,6 +202,11 @@ def test_french_dialogues_are_never_given_to_the_english_preset(queue):
     assert (mixed.preset, mixed.selections.get(state="failed").document.language) == ("cpu-english", "fr")
 
 
+def test_replacing_one_part_does_not_hand_french_to_the_presets_other_models(queue):
+    mixed = queue([*facts(), FRENCH], models=[], judges="keeps-1")
+    assert mixed.selections.get(state="failed").document.language == "fr"
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
