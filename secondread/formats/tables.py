@@ -9,22 +9,26 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time
-from functools import lru_cache
-from itertools import islice
-from typing import Any
+from functools import cache, lru_cache
+from itertools import compress, islice
+from operator import itemgetter
+from typing import Any, TypeVar
 
 from secondread.errors import UserError
 from secondread.formats.source import Source
 from secondread.text import clean, fold
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".json", ".jsonl", ".ndjson")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", *JSON_SUFFIXES)
 _HEADER_WITHIN = 20
 _DEPTH = 100
 _FORMULA = re.compile(r"'*[=+\-@\t\r](?![\d.]+$)")
 
 csv.field_size_limit(2**31 - 1)
 
-Lines = list[tuple[int, list[str]]]
+T = TypeVar("T")
+Lines = dict[int, tuple[str, ...]]
+"""Cells by line number. The garbage collector soon stops visiting a tuple of strings, which it never does a list."""
 Known = Callable[[str], bool]
 """Whether the caller recognises a column's name. It tells the header from a title above it."""
 
@@ -39,6 +43,24 @@ class Row:
 class Table:
     columns: list[str]
     rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table as columns of clean text, which is far quicker to work through than its rows."""
+
+    lines: list[int]
+    columns: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, table: Table) -> "Sheet":
+        columns = {name: [as_text(row.cells.get(name)) for row in table.rows] for name in table.columns}
+        return cls([row.line for row in table.rows], columns)
+
+
+def each(function: Callable[..., T], *columns: Iterable[Any]) -> list[T]:
+    """Like `map`, but works out each distinct cell once."""
+    return list(map(cache(function), *columns))
 
 
 @lru_cache(maxsize=1024)
@@ -71,13 +93,19 @@ def storable(value: Any, depth: int = 0) -> Any:
 
 
 def read_table(source: Source, known: Known) -> Table:
-    if source.suffix in (".json", ".jsonl", ".ndjson"):
-        table = _json(source)
-    else:
-        table = _grid(source, _sheet(source, known) if source.suffix == ".xlsx" else _delimited(source, known), known)
-    if not table.rows:
-        raise source.error("has no rows of data.")
-    return table
+    if source.suffix in JSON_SUFFIXES:
+        return _json(source)
+    sheet = read_sheet(source, known)
+    rows = zip(sheet.lines, *sheet.columns.values(), strict=True)
+    return Table([*sheet.columns], [Row(line, dict(zip(sheet.columns, cells, strict=True))) for line, *cells in rows])
+
+
+def read_sheet(source: Source, known: Known) -> Sheet:
+    if source.suffix in JSON_SUFFIXES:
+        return Sheet.of(_json(source))
+    if source.suffix == ".xlsx":
+        return _grid(source, _workbook(source, known), known, clean)
+    return _grid(source, _delimited(source, known), known, _unguarded)
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
@@ -89,6 +117,10 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
         yield buffer.getvalue()
         buffer.seek(0)
         buffer.truncate()
+
+
+def _unguarded(cell: str) -> str:
+    return clean(cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell)
 
 
 def _delimited(source: Source, known: Known) -> Lines:
@@ -104,17 +136,17 @@ def _delimited(source: Source, known: Known) -> Lines:
     for quote in ['"', None] if delimiter == "\t" else ['"']:
         rows = io.StringIO(text, newline=None)
         reader = csv.reader(rows, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
-        lines: Lines = []
+        lines: Lines = {}
         start = 1
         with suppress(csv.Error):
             for cells in reader:
-                lines.append((start, [clean(c[1:] if c[:1] == "'" and _FORMULA.match(c) else c) for c in cells]))
+                lines[start] = tuple(cells)
                 start = reader.line_num + 1
             return lines
     raise source.error("a quoted cell is not closed properly. Write a quotation mark inside a cell twice.", start)
 
 
-def _sheet(source: Source, known: Known) -> Lines:
+def _workbook(source: Source, known: Known) -> Lines:
     import openpyxl
     from openpyxl.utils.escape import unescape
 
@@ -125,43 +157,57 @@ def _sheet(source: Source, known: Known) -> Lines:
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # Some programs write a wrong size.
                 rows = enumerate(sheet.iter_rows(values_only=True), 1)
-                sheets[sheet.title] = [(n, [clean(unescape(as_text(cell))) for cell in row]) for n, row in rows]
+                sheets[sheet.title] = {n: tuple(unescape(as_text(cell)) for cell in row) for n, row in rows}
     except Exception as error:  # A damaged workbook raises whatever its zip or XML reader does.
         raise source.error(f"is not a readable .xlsx workbook ({error}).") from error
-    filled = {title: lines for title, lines in sheets.items() if any(any(cells) for _, cells in lines)}
-    fits = {title: max(sum(map(known, c)) for _, c in lines[:_HEADER_WITHIN]) for title, lines in filled.items()}
+    tops = {title: _top(lines, clean).values() for title, lines in sheets.items()}
+    fits = {title: max(sum(map(known, cells)) for cells in top) for title, top in tops.items() if top}
     best = [title for title, fit in fits.items() if fit == max(fits.values())]
     if len(best) > 1:
         raise source.error(f"the sheets {' and '.join(best)} could each be the data. Save each as a file of its own.")
-    return filled[best[0]] if best else []
+    return sheets[best[0]] if best else {}
 
 
-def _grid(source: Source, lines: Lines, known: Known) -> Table:
-    lines = [(number, cells) for number, cells in lines if any(cells)]
-    if not lines:
+def _top(lines: Lines, tidy: Callable[[str], str]) -> Lines:
+    """The first lines that are not blank, among which is the header."""
+    tidied = ((number, tuple(map(tidy, cells))) for number, cells in lines.items())
+    return dict(islice(((number, cells) for number, cells in tidied if any(cells)), _HEADER_WITHIN))
+
+
+def _grid(source: Source, lines: Lines, known: Known, tidy: Callable[[str], str]) -> Sheet:
+    if not (top := _top(lines, tidy)):
         raise source.error("is empty.")
-    top = lines[:_HEADER_WITHIN]
-    widest = max(sum(map(bool, cells)) for _, cells in top)
+    widest = max(sum(map(bool, cells)) for cells in top.values())
     # The header has the most known names. Failing that, it is the first row too wide to be a title.
-    start = max(range(len(top)), key=lambda i: (sum(map(known, top[i][1])), 2 * sum(map(bool, top[i][1])) > widest, -i))
-    header_line, header = lines[start]
+    header_line = max(top, key=lambda n: (sum(map(known, top[n])), 2 * sum(map(bool, top[n])) > widest, -n))
+    header = top[header_line]
     names = [name for name in header if name]
     if twice := next((name for i, name in enumerate(names) if name.casefold() in map(str.casefold, names[:i])), None):
         raise source.error(f'two columns are named "{twice}". Rename one.', header_line)
-    rows = []
-    for number, cells in lines[start + 1 :]:
-        if cells == header:  # Files pasted end to end.
-            continue
-        # Unnamed columns on the left are row numbers, as pandas and R write them.
-        first = header.index(names[0])
-        if stray := next((i for i, c in enumerate(cells) if c and i > first and not "".join(header[i : i + 1])), None):
-            raise source.error(
-                f"cell {stray + 1} has a value, but its column has no name. Name the column, or put quotation marks "
-                "around text that contains the separator.",
-                number,
-            )
-        rows.append(Row(number, {name: cell for name, cell in zip(header, cells, strict=False) if name}))
-    return Table(names, rows)
+    start, width = [*lines].index(header_line) + 1, len(header)
+    numbers, rows = [*lines][start:], [*lines.values()][start:]
+    if uneven := {*map(len, rows)} - {width}:
+        rows = [cells + ("",) * (width - len(cells)) for cells in rows]
+    columns = [each(tidy, map(itemgetter(place), rows)) for place in range(width)]
+
+    # Unnamed columns on the left are row numbers, as pandas and R write them.
+    first = header.index(names[0])
+    unnamed = [place for place in range(first, width) if not header[place] and any(columns[place])]
+    if unnamed or max(uneven, default=0) > width:
+        for number, cells in zip(numbers, rows, strict=True):
+            if stray := next((i for i in (*unnamed, *range(width, len(cells))) if tidy(cells[i])), None):
+                raise source.error(
+                    f"cell {stray + 1} has a value, but its column has no name. Name the column, or put quotation "
+                    "marks around text that contains the separator.",
+                    number,
+                )
+    if "" in columns[first] or names[0] in columns[first]:
+        # The header comes again where files were pasted end to end.
+        kept = [any(cells) and cells != header for cells in zip(*columns, strict=True)]
+        numbers, columns = [*compress(numbers, kept)], [[*compress(column, kept)] for column in columns]
+    if not numbers:
+        raise source.error("has no rows of data.")
+    return Sheet(numbers, {name: column for name, column in zip(header, columns, strict=True) if name})
 
 
 def _json(source: Source) -> Table:
@@ -207,4 +253,6 @@ def _json(source: Source) -> Table:
         wrapped = [value for key, value in rows[0].cells.items() if key in ("data", "dialogues", "records", "rows")]
         if len(wrapped) == 1 and isinstance(wrapped[0], list) and all(isinstance(v, dict) for v in wrapped[0]):
             rows = [Row(0, cells) for cells in wrapped[0]]
+    if not rows:
+        raise source.error("has no rows of data.")
     return Table(list(dict.fromkeys(key for row in rows for key in row.cells)), rows)

@@ -1,0 +1,93 @@
+"""Ratings as a file gives them, before any is checked, each with the place that it came from."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, compress
+
+from secondread.agreement.ratings import Kind
+from secondread.errors import UserError
+from secondread.formats.source import Source
+
+_LISTED = 10
+LIST_THE_SCALE = "give every value as the scale (on the command line, --scale)"
+
+Place = int | str
+"""A line's number, or words such as "task 12" where the whole file may be one line."""
+
+
+@dataclass
+class Entries:
+    """Parallel columns, with one row per rating.
+
+    The fields are item, rater, question, value, system, dialogue, split, shown_a, shown_b, status, weighted
+    and flipped. One that a file lacks reads as empty cells.
+    """
+
+    files: list[Source]
+    """All that were read, with ratings or without."""
+    sources: list[Source] = field(default_factory=list)
+    places: list[Place] = field(default_factory=list)
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    doubts: list[UserError] = field(default_factory=list)
+    """Likely slips, which stop the reading unless the user has said which values to expect."""
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, name: str) -> list[str]:
+        return self.columns.get(name) or [""] * len(self)
+
+    def __setitem__(self, name: str, column: list[str]) -> None:
+        self.columns[name] = column
+
+    def has(self, name: str) -> bool:
+        return any(self.columns.get(name, ()))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Entries"]) -> "Entries":
+        if len(parts) == 1:
+            return parts[0]
+        names = dict.fromkeys(name for part in parts for name in part.columns)
+        return cls(
+            [*chain.from_iterable(part.files for part in parts)],
+            [*chain.from_iterable(part.sources for part in parts)],
+            [*chain.from_iterable(part.places for part in parts)],
+            {name: [*chain.from_iterable(part[name] for part in parts)] for name in names},
+            {question: kind for part in parts for question, kind in part.kinds.items()},
+            [*chain.from_iterable(part.notes for part in parts)],
+            [*chain.from_iterable(part.doubts for part in parts)],
+        )
+
+    def keep(self, kept: Sequence[bool]) -> None:
+        if not all(kept):
+            self.sources, self.places = [*compress(self.sources, kept)], [*compress(self.places, kept)]
+            self.columns = {name: [*compress(column, kept)] for name, column in self.columns.items()}
+
+    def by(self, name: str) -> dict[str, list[int]]:
+        """The rows that hold each of a column's values."""
+        rows = defaultdict(list)
+        for row, cell in enumerate(self[name]):
+            rows[cell].append(row)
+        return dict(rows)
+
+    def where(self, row: int, beside: int) -> str:
+        """A row's place, with its file if that is not the file of the row `beside`."""
+        place = f"line {self.places[row]}" if isinstance(self.places[row], int) else self.places[row]
+        return f"{place}" if self.sources[row] is self.sources[beside] else f"{place} of {self.sources[row].name}"
+
+    def error(self, rows: Iterable[int], cause: str, detail: Callable[[int], str] | None = None) -> UserError:
+        """Gives the cause for the first of the rows, then lists the rest, so that one round of edits can fix all."""
+        first, *rest = rows
+        others = [*dict.fromkeys(self.where(row, first) + (f" ({detail(row)})" if detail else "") for row in rest)]
+        if others:
+            cause += f" The same goes for {listed(others)}."
+        source, place = self.sources[first], self.places[first]
+        return source.error(cause, place) if isinstance(place, int) else source.error(f"{place}: {cause}")
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(names[:_LISTED]) + more

@@ -1,0 +1,97 @@
+"""What was rated: one summary or one pair, and the dialogue that it belongs to."""
+
+from collections.abc import Sequence
+from unicodedata import normalize
+
+from secondread.formats.ratings.entries import Entries
+from secondread.formats.ratings.sheets import TOTALS
+from secondread.formats.ratings.spellings import Spellings
+from secondread.formats.tables import each
+from secondread.text import digest, fold
+
+_LONGEST_ID = 200
+_LONGEST_PHRASE = 60
+
+
+def identify(entries: Entries) -> None:
+    """Gives each summary or pair an item id of its own, as files often use the dialogue's id for all of them."""
+    items = each(_key, entries["item"])
+    distinct = set(items)
+    if totals := {item for item in distinct if item.casefold() in TOTALS}:
+        rows = [row for row, item in enumerate(items) if item in totals]
+        raise entries.error(rows, f'"{items[rows[0]]}" looks like a row of totals, not an item. Remove it.')
+    if len({item.casefold() for item in distinct}) < len(distinct):
+        items = _one_case(entries, items)
+    dialogues = each(_key, entries["dialogue"]) if entries.has("dialogue") else []
+
+    if entries.has("split"):
+        # Ids are unique only within a split.
+        splits = Spellings().of(entries["split"])
+        dialogues = each(_within, splits, dialogues) if dialogues else []
+        if _varies(items, splits):
+            items = each(_within, splits, items)
+    if dialogues:
+        dialogues = _one_each(entries, items, dialogues)
+
+    shared = items
+    if entries.has("system"):
+        if _varies(items, entries["system"]):
+            items = each(lambda item, system: f"{item}:{system}" if system else item, items, entries["system"])
+        else:
+            entries["system"] = _filled(items, entries["system"])
+    if entries.has("shown_a"):
+        pairs = each(lambda *pair: "|".join(sorted(pair)) if pair[0] else "", entries["shown_a"], entries["shown_b"])
+        if _varies(items, pairs):
+            items = each(lambda item, pair: f"{item}:{pair}" if pair else item, items, pairs)
+    if items is not shared:
+        dialogues = [own or item for own, item in zip(dialogues, shared, strict=True)] if dialogues else shared
+    entries["item"], entries["dialogue"] = items, dialogues
+
+
+def _key(cell: str) -> str:
+    """An id as it is, or a short key for a whole text."""
+    text = len(cell) > _LONGEST_ID or "\n" in cell or (len(cell) > _LONGEST_PHRASE and " " in cell)
+    return digest(fold(cell))[:12] if text else normalize("NFKC", cell)
+
+
+def _within(split: str, name: str) -> str:
+    return f"{split}/{name}" if split and name else name
+
+
+def _one_case(entries: Entries, items: list[str]) -> list[str]:
+    """U1 is u1, unless someone rated both, which shows that case matters in these ids."""
+    merged = Spellings().of(items)
+    rest = [entries[name] for name in ("rater", "question", "system", "shown_a", "shown_b", "split")]
+    return merged if len({*zip(merged, *rest, strict=True)}) == len({*zip(items, *rest, strict=True)}) else items
+
+
+def _known(items: Sequence[str], column: Sequence[str]) -> list[tuple[str, str]]:
+    return [(item, cell) for item, cell in dict.fromkeys(zip(items, column, strict=True)) if cell]
+
+
+def _varies(items: Sequence[str], column: Sequence[str]) -> bool:
+    known = _known(items, column)
+    return len(dict(known)) < len(known)
+
+
+def _filled(items: Sequence[str], column: list[str]) -> list[str]:
+    """People often write what an item's rows share on only one of them."""
+    if all(column):
+        return column
+    known = dict(_known(items, column))
+    return [known.get(item, "") for item in items]
+
+
+def _one_each(entries: Entries, items: list[str], dialogues: list[str]) -> list[str]:
+    if not _varies(items, dialogues):
+        return _filled(items, dialogues)
+    first: dict[str, int] = {}
+    rows = [row for row, own in enumerate(dialogues) if own and dialogues[first.setdefault(items[row], row)] != own]
+    row, cells = rows[0], entries["dialogue"]
+    earlier = first[items[row]]
+    raise entries.error(
+        rows,
+        f'item {items[row]} has the dialogue "{cells[row][:40]}" here, but "{cells[earlier][:40]}" on '
+        f"{entries.where(earlier, row)}. Correct one, or give each item an id of its own.",
+        lambda other: f"item {items[other]}",
+    )

@@ -1,0 +1,112 @@
+"""Preferences: which two systems were compared, and which of them a side stands for."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+from secondread.agreement.ratings import TIE, Kind
+from secondread.errors import UserError
+from secondread.formats.ratings.entries import Entries, listed
+from secondread.formats.ratings.spellings import Spellings, name_key
+from secondread.formats.tables import column_key, each
+from secondread.text import clean
+
+POSITIONS = ("first", "second")
+"""What stands for the systems of a file that has only their places in the data."""
+_UNNAMED = ("\0first", "\0second")
+_TIES = {"tie", "tied", "draw", "equal", "equallygood", "equallybad", "same", "both", "neither", "nopreference"}
+_TIES |= {"bothgood", "bothbad", "tiebothbad", "nodifference", "egalite"}
+_SIDES = [("a", "b"), ("left", "right"), POSITIONS]
+_SIDES += [(f"{word}a", f"{word}b") for word in ("model", "system", "shown", "summary", "option", "response")]
+
+
+def unnamed(position: int) -> str:
+    """Marks a system that is known only by its place, 0 or 1. No cell can hold this, as `clean` drops a NUL."""
+    return _UNNAMED[position]
+
+
+def is_tie(cell: str) -> bool:
+    return cell == "=" or column_key(cell) in _TIES
+
+
+def side_of(cell: str, names: Sequence[str] = ()) -> int | None:
+    """0 or 1. Where one of the systems is named A, neither A nor B is a side."""
+    key, taken = column_key(cell), {*map(column_key, names)}
+    return next((words.index(key) for words in _SIDES if key in words and taken.isdisjoint(words)), None)
+
+
+def name_pairs(entries: Entries, systems: Sequence[str], names: Spellings) -> None:
+    """Fills the pair columns with one spelling of each system."""
+    given = names.of([clean(system) for system in systems])
+    if given and (len(given) != 2 or len({*given} - {""}) != 2):
+        raise UserError(f"Name two different systems, as in first,second. These were given: {', '.join(systems)}.")
+    if not (given or entries.has("shown_a") or entries.has("shown_b")):
+        return
+    stand_ins = dict(zip(_UNNAMED, given or POSITIONS, strict=True))
+    positional = not stand_ins.keys().isdisjoint(entries["shown_a"])
+    left, right = (
+        each(lambda name: names[stand_ins.get(name) or name], entries[side]) for side in ("shown_a", "shown_b")
+    )
+    if given:
+        positional |= _pair_bare_sides(entries, given, left, right)
+    if positional and not given:
+        entries.notes.append(
+            'The files do not name the systems compared, so they are "first" and "second", by their place in the data. '
+            "Give their names as the systems (on the command line, --systems X,Y)."
+        )
+    if given and not positional:
+        entries.notes.append("The systems given were not used, as no question has choices without system names.")
+
+    faults = each(_fault, left, right)
+    if fault := next(filter(None, faults), ""):
+        raise entries.error((row for row, own in enumerate(faults) if own == fault), fault)
+    entries["shown_a"], entries["shown_b"] = left, right
+
+
+def choose_winners(entries: Entries) -> None:
+    """Turns each preference into the name of a system or a tie."""
+    cells, left, right = entries["value"], entries["shown_a"], entries["shown_b"]
+    systems = [*{*left, *right}]
+    winners = each(lambda cell, *pair: _winner(cell, pair, systems) if pair[0] else "", cells, left, right)
+    # A question about a pair need not be a choice between them: it may ask how sure the rater is.
+    paired, choices = {*compress(entries["question"], left)}, {*compress(entries["question"], winners)}
+    if choices and (others := {q for q in paired - choices if entries.kinds.get(q) != Kind.PREFERENCE}):
+        entries.notes.append(f"Not read as choices between two systems: {listed(sorted(others))}.")
+        left = [name if q not in others else "" for name, q in zip(left, entries["question"], strict=True)]
+        entries["shown_a"] = left
+    if rows := [row for row, name in enumerate(left) if name and not winners[row]]:
+        raise entries.error(
+            rows,
+            f'"{cells[rows[0]]}" is neither {left[rows[0]]} nor {right[rows[0]]}, nor a side or a tie. Write the name '
+            "of the better system, or tie.",
+            lambda row: f'"{cells[row]}"',
+        )
+    entries["value"] = [winner or cell for winner, cell in zip(winners, cells, strict=True)]
+
+
+def _fault(left: str, right: str) -> str:
+    if bool(left) != bool(right):
+        return "only one system of the pair is named. Name both, or neither."
+    if left and left == right:
+        return "a system is compared with itself. Correct or remove the row."
+    return (
+        f'a system is named "{TIE}", which means a tie here. Rename it.' if TIE in map(name_key, (left, right)) else ""
+    )
+
+
+def _winner(cell: str, pair: Sequence[str], systems: Sequence[str]) -> str:
+    if named := [name for name in pair if name_key(name) == name_key(cell)]:
+        return named[0]
+    if (side := side_of(cell, systems)) is not None:
+        return pair[side]
+    return TIE if is_tie(cell) else ""
+
+
+def _pair_bare_sides(entries: Entries, given: Sequence[str], left: list[str], right: list[str]) -> bool:
+    """Gives the user's two systems to the questions that have answers such as A and B, but no pair."""
+    questions = entries["question"]
+    winners = each(lambda cell: _winner(cell, given, given), entries["value"])
+    bare = {q for q, winner, name in zip(questions, winners, left, strict=True) if winner in given and not name}
+    for row, question in enumerate(questions):
+        if question in bare and not (left[row] or right[row]):
+            left[row], right[row] = given
+    return bool(bare)

@@ -1,0 +1,142 @@
+"""Checks what the files gave, whatever their form, and makes ratings of it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import repeat
+from typing import Any
+
+from secondread.agreement.ratings import TIE, Kind, Rating, number
+from secondread.formats.ratings.entries import LIST_THE_SCALE, Entries, listed
+from secondread.formats.ratings.items import identify
+from secondread.formats.ratings.pairs import choose_winners, name_pairs
+from secondread.formats.ratings.spellings import Spellings, is_missing, read_number
+from secondread.formats.tables import each
+
+
+class RatingsFile(dict[str, list[Rating]]):
+    """Each question's ratings."""
+
+    def __init__(self, *questions: Any) -> None:
+        super().__init__(*questions)
+        self.kinds: dict[str, Kind] = {}
+        """What each question asks for, where the files tell."""
+        self.notes: list[str] = []
+        """Sentences for the user, on what was left out or assumed."""
+
+
+def settle(entries: Entries, *, level: str, scale: Sequence[str], systems: Sequence[str]) -> RatingsFile:
+    values = Spellings(numeric=True)
+    points = {*values.of(scale)}
+    entries.keep(each(lambda cell: not is_missing(cell) or values[cell] in points, entries["value"]))
+    if not entries:
+        others = ", nor have the other files" if len(entries.files) > 1 else ""
+        raise entries.files[0].error(" ".join([f"has no ratings{others}.", *dict.fromkeys(entries.notes)]))
+    _name(entries, systems)
+    identify(entries)
+    cells = entries["value"]
+    if entries.has("shown_a"):
+        choose_winners(entries)
+        # A system may well be named 3.10 or 007.
+        entries["value"] = each(lambda cell, pair: cell if pair else values[cell], entries["value"], entries["shown_a"])
+    else:
+        entries["value"] = values.of(cells)
+
+    ratings = _ratings(entries)
+    rows = entries.by("question")
+    found = RatingsFile({question: [*map(ratings.__getitem__, own)] for question, own in rows.items()})
+    _refuse_repeats(entries, cells)
+    used = {question: Counter(map(entries["value"].__getitem__, own)) for question, own in rows.items()}
+    for question, own in found.items():
+        if all(rating.pair for rating in own):
+            found.kinds[question] = Kind.PREFERENCE
+        elif kind := entries.kinds.get(question):
+            found.kinds[question] = kind
+    # One scale and one level cannot suit both the scores and the choices of a file that has both.
+    exempt = {question for question, kind in found.kinds.items() if kind != Kind.SCALE and len(found) > 1}
+
+    def refuse(wrong: Callable[[str, str], bool], cause: str) -> None:
+        bad = {(q, value) for q, counts in used.items() if q not in exempt for value in counts if wrong(q, value)}
+        if bad:
+            keys = zip(entries["question"], entries["value"], strict=True)
+            offending = [row for row, key in enumerate(keys) if key in bad]
+            raise entries.error(offending, f'"{cells[offending[0]]}" {cause}', lambda row: f'"{cells[row]}"')
+
+    if points:
+        refuse(
+            lambda _, value: values[value] not in points,
+            f"is not on the scale {', '.join(scale)}. Correct it, or add it to the scale.",
+        )
+        if exempt:
+            entries.notes.append(f"The scale does not apply to: {listed(sorted(exempt))}.")
+    if level in ("interval", "ratio") or (level == "ordinal" and not points):
+        fix = "Give the order of the words with --scale, or in the scale field." if level == "ordinal" else ""
+        refuse(lambda _, value: number(value) is None, f"is not a number, as the {level} level needs. {fix}".strip())
+    if level == "ratio":
+        refuse(lambda _, value: float(value) < 0, "is below zero, which the ratio level does not allow.")
+    if not points:
+        slips = {question: _slips(counts) for question, counts in used.items() if question not in found.kinds}
+        refuse(
+            lambda question, value: value in slips.get(question, ()),
+            f"is not a number, unlike the other ratings. Correct or remove it, or {LIST_THE_SCALE}.",
+        )
+        if entries.doubts and not entries.has("shown_a"):
+            raise entries.doubts[0]
+    found.notes = [*dict.fromkeys(entries.notes)]
+    return found
+
+
+def _name(entries: Entries, systems: Sequence[str]) -> None:
+    """Settles on one spelling of each rater, question and system."""
+    for field in ("item", "rater", "question"):
+        if not all(entries[field]):
+            raise entries.error((row for row, c in enumerate(entries[field]) if not c), f"this rating has no {field}.")
+    questions, names = Spellings(), Spellings()
+    entries["rater"], entries["question"] = Spellings().of(entries["rater"]), questions.of(entries["question"])
+    entries.kinds = {questions[question]: kind for question, kind in entries.kinds.items()}
+    for field in filter(entries.has, ("system", "dialogue", "split", "shown_a", "shown_b")):
+        entries[field] = each(lambda cell: "" if is_missing(cell) else cell, entries[field])
+    name_pairs(entries, systems, names)
+    if entries.has("system"):
+        entries["system"] = names.of(entries["system"])
+
+
+def _ratings(entries: Entries) -> list[Rating]:
+    pairs: Sequence[tuple[str, ...]] | Iterator[tuple[()]] = repeat(())
+    if entries.has("shown_a"):
+        pairs = each(lambda *pair: pair if pair[0] else (), entries["shown_a"], entries["shown_b"])
+    models = [status == "model" for status in entries["status"]]
+    figures = [_figures(entries, field, models) if any(models) else repeat(None) for field in ("weighted", "flipped")]
+    texts = [entries[field] for field in ("item", "rater", "value", "system", "dialogue")]
+    # A named tuple's own constructor is a Python function, and would take a quarter of the whole reading time.
+    return [*map(partial(tuple.__new__, Rating), zip(*texts, pairs, models, *figures, strict=False))]
+
+
+def _figures(entries: Entries, field: str, models: list[bool]) -> list[float | None]:
+    cells = [cell if model and not is_missing(cell) else "" for cell, model in zip(entries[field], models, strict=True)]
+    figures = each(read_number, cells)
+    if rows := [row for row, cell in enumerate(cells) if cell and figures[row] is None]:
+        raise entries.error(rows, f'"{cells[rows[0]]}", under {field}, is not a number.', lambda row: f'"{cells[row]}"')
+    return figures
+
+
+def _refuse_repeats(entries: Entries, cells: list[str]) -> None:
+    items, raters = entries["item"], entries["rater"]
+    keys = [*zip(entries["question"], items, raters, strict=True)]
+    if len({*keys}) == len(keys):
+        return
+    first: dict[tuple[str, str, str], int] = {}
+    rows = [row for row, key in enumerate(keys) if first.setdefault(key, row) != row]
+    row, earlier = rows[0], first[keys[rows[0]]]
+    raise entries.error(
+        rows,
+        f"{raters[row]} already rated item {items[row]} on {entries.where(earlier, row)} "
+        f'("{cells[earlier]}" there, "{cells[row]}" here). Keep one.',
+        lambda other: f"{raters[other]}, item {items[other]}, as on {entries.where(first[keys[other]], other)}",
+    )
+
+
+def _slips(counts: Counter[str]) -> set[str]:
+    """A few words among numbers, which would otherwise pass for values."""
+    words = {value for value in counts if number(value) is None and value != TIE}
+    return words if sum(counts[word] for word in words) <= counts.total() / 4 else set()
