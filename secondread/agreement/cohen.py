@@ -1,75 +1,99 @@
 """Cohen's κ for every pair of raters, and its mean over pairs."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from secondread.agreement.coefficients import NO_VARIATION, chance_agreement
-from secondread.agreement.intervals import Estimate, coefficient, divide, undefined
-from secondread.agreement.ratings import Coded
+from secondread.agreement.intervals import Estimate, coefficient, divide, renumbered, undefined
+from secondread.agreement.ratings import Coded, pairs_within
+
+MOST_CO_RATINGS = 3_000_000
+LISTED_RATERS = 50
 
 
-@dataclass(frozen=True)
-class RaterPair:
-    raters: tuple[str, str]
-    items: int
-    kappa: Estimate
+def busiest(coded: Coded, count: int) -> np.ndarray:
+    """Marks the raters with most ratings."""
+    marked = np.zeros(len(coded.raters), dtype=bool)
+    marked[np.argsort(-np.bincount(coded.rater), kind="stable")[:count]] = True
+    return marked
 
 
-def cohen_kappa(coded: Coded, distances: np.ndarray | None = None) -> tuple[Estimate, list[RaterPair]]:
-    """The mean is over the pairs that share two items or more and have a defined κ.
+class RaterPairs:
+    """The pairs of raters that share two items or more, or only those of them that include one rater.
 
-    `distances` weighs each kind of disagreement, as a values × values matrix; by default all are equal. Each figure
-    equals scikit-learn's `cohen_kappa_score`, but all pairs and all their jackknife replicates come from one pass
-    over the co-ratings.
+    Each κ equals scikit-learn's `cohen_kappa_score`, but all pairs and all their jackknife replicates come from one
+    pass over the co-ratings. Their number grows with the square of the raters per item, so beyond `MOST_CO_RATINGS`
+    only the busiest raters are compared; `coded` then holds those.
     """
-    size = len(coded.scale)
-    distances = 1 - np.eye(size) if distances is None else distances
-    first, second = _co_ratings(coded)
-    keys, pair = np.unique(coded.rater[first] * len(coded.raters) + coded.rater[second], return_inverse=True)
-    x, y = coded.value[first], coded.value[second]
-    shared = np.bincount(pair, minlength=len(keys))
-    if not (shared >= 2).any():
-        return undefined("no two raters share two items"), []
 
-    xs, ys = (np.bincount(pair * size + v, minlength=len(keys) * size).reshape(-1, size) for v in (x, y))
-    from_xs, from_ys = xs @ distances, ys @ distances
-    observed, expected = np.bincount(pair, distances[x, y]), (from_xs * ys).sum(axis=1)
-    kappas = 1 - shared * divide(observed, expected)
-    # The κ of each co-rating's pair without that item.
-    expected_without = expected[pair] - from_ys[pair, x] - from_xs[pair, y] + distances[x, y]
-    without = 1 - (shared[pair] - 1) * divide(observed[pair] - distances[x, y], expected_without)
-    kappas[shared < 2] = without[shared[pair] < 3] = np.nan
+    def __init__(self, coded: Coded, including: str | None = None) -> None:
+        while (coded.sizes * (coded.sizes - 1)).sum() / 2 > MOST_CO_RATINGS:
+            kept = busiest(coded, len(coded.raters) * 3 // 4) | [name == including for name in coded.raters]
+            coded = coded.only(kept[coded.rater])
+        self.coded = coded
+        first, second = pairs_within(coded.item, coded.rater)
+        if including is not None:
+            own = np.array([name == including for name in coded.raters], dtype=bool)[coded.rater]
+            first, second = first[own[first] | own[second]], second[own[first] | own[second]]
+        # In order of pair, then dialogue. A run is what one pair loses when one dialogue is left out.
+        keys = coded.rater[first] * len(coded.raters) + coded.rater[second]
+        dialogue = coded.dialogue[coded.item[first]]
+        order = np.argsort(keys * coded.dialogues + dialogue)
+        first, second, keys, dialogue = first[order], second[order], keys[order], dialogue[order]
+        new_pair = np.diff(keys, prepend=-1) > 0
+        new_run = new_pair | (np.diff(dialogue, prepend=-1) > 0)
+        self._keys, self._pair, self._run = keys[new_pair], new_pair.cumsum() - 1, new_run.cumsum() - 1
+        self._run_pair, self._run_dialogue = self._pair[new_run], dialogue[new_run]
+        self._item, self._x, self._y = coded.item[first], coded.value[first], coded.value[second]
+        self._shared = np.bincount(self._pair)
 
-    chance = (xs * ys).sum(axis=1) / shared**2
-    replicates = np.split(without[np.argsort(pair, kind="stable")], shared.cumsum()[:-1])
-    pairs = [
-        RaterPair(
-            (coded.raters[keys[i] // len(coded.raters)], coded.raters[keys[i] % len(coded.raters)]),
-            int(shared[i]),
-            undefined(NO_VARIATION)
-            if np.isnan(kappas[i])
-            else coefficient(np.r_[kappas[i], replicates[i]], int(shared[i]), chance[i]),
-        )
-        for i in np.flatnonzero(shared >= 2)
-    ]
-    defined = ~np.isnan(kappas)
-    if not defined.any():
-        return undefined(NO_VARIATION), pairs
-    counted = defined[pair]
-    items, item = np.unique(coded.item[first][counted], return_inverse=True)
-    change = np.bincount(item, (np.nan_to_num(without) - kappas[pair])[counted])
-    lost = np.bincount(item, np.isnan(without)[counted])
-    means = divide(np.nansum(kappas) + np.r_[0, change], defined.sum() - np.r_[0, lost])
-    return coefficient(means, len(items), chance_agreement(coded)), pairs
+    def mean(self, power: int = 0) -> Estimate:
+        """Over the pairs that have a defined κ. `power` is that of the weights: 1 linear, 2 quadratic."""
+        if not (self._shared >= 2).any():
+            return undefined("no two raters share two items")
+        kappas, without = self._kappas(power)
+        if not (defined := ~np.isnan(kappas)).any():
+            return undefined(NO_VARIATION)
+        counted = defined[self._run_pair]
+        dialogue = renumbered(self._run_dialogue[counted])
+        change = np.bincount(dialogue, (np.nan_to_num(without) - kappas[self._run_pair])[counted])
+        lost = np.bincount(dialogue, np.isnan(without)[counted])
+        means = divide(np.nansum(kappas) + np.r_[0, change], defined.sum() - np.r_[0, lost])
+        items = int(np.count_nonzero(np.bincount(self._item[defined[self._pair]])))
+        return coefficient(means, items, chance_agreement(self.coded))
 
+    def each(self, power: int = 0) -> list[dict[str, Any]]:
+        """The pairs among the `LISTED_RATERS` busiest raters."""
+        if not (self._shared >= 2).any():
+            return []
+        kappas, without = self._kappas(power)
+        raters = np.stack(np.divmod(self._keys, len(self.coded.raters)), axis=1)
+        starts, chance = np.r_[0, np.bincount(self._run_pair).cumsum()], chance_agreement(self.coded)
+        pairs = []
+        for i in np.flatnonzero((self._shared >= 2) & busiest(self.coded, LISTED_RATERS)[raters].all(axis=1)):
+            values, items = np.r_[kappas[i], without[starts[i] : starts[i + 1]]], int(self._shared[i])
+            kappa = undefined(NO_VARIATION) if np.isnan(kappas[i]) else coefficient(values, items, chance)
+            pairs.append({"raters": [self.coded.raters[r] for r in raters[i]], "items": items, **kappa.as_json()})
+        return pairs
 
-def _co_ratings(coded: Coded) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of every two ratings of one item, the earlier rater's first."""
-    order = np.lexsort((coded.rater, coded.item))
-    firsts, seconds = [order[:0]], [order[:0]]
-    for gap in range(1, int(np.bincount(coded.item).max(initial=0))):
-        same = coded.item[order[gap:]] == coded.item[order[:-gap]]
-        firsts.append(order[:-gap][same])
-        seconds.append(order[gap:][same])
-    return np.concatenate(firsts), np.concatenate(seconds)
+    def _kappas(self, power: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's κ, and for each run, its pair's κ without it."""
+        pair, run, x, y, shared = self._pair, self._run, self._x, self._y, self._shared
+        distances, size = self.coded.distances(power), len(self.coded.scale)
+        cells = [pair * size + values for values in (x, y)]
+        xs, ys = (np.bincount(cell, minlength=len(shared) * size).reshape(-1, size) for cell in cells)
+        from_xs, from_ys, apart = xs @ distances, ys @ distances, distances.ravel()[x * size + y]
+        observed, expected = np.bincount(pair, apart), (from_xs * ys).sum(axis=1)
+        kappas = 1 - shared * divide(observed, expected)
+
+        within = apart
+        if len(self._run_pair) < len(run):
+            within = np.zeros(len(run))
+            for value in np.unique(y):
+                within[y == value] = np.bincount(run, distances[value][x])[run[y == value]]
+        lost = np.bincount(run, from_ys.ravel()[cells[0]] + from_xs.ravel()[cells[1]] - within)
+        left = shared[self._run_pair] - np.bincount(run)
+        without = 1 - left * divide(observed[self._run_pair] - np.bincount(run, apart), expected[self._run_pair] - lost)
+        kappas[shared < 2] = without[left < 2] = np.nan
+        return kappas, without

@@ -1,11 +1,13 @@
-"""Estimates with 95% jackknife intervals. The unit left out is an item, as its ratings are not independent."""
+"""Estimates with 95% jackknife intervals. The unit left out is a dialogue, as its ratings are not independent."""
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
+
+NO_RATINGS = "there are no ratings"
 
 
 @dataclass(frozen=True)
@@ -21,65 +23,90 @@ class Estimate:
     def as_json(self) -> dict[str, Any]:
         if self.value is None:
             return {"value": None, "undefined": self.undefined}
-        return {key: value for key, value in asdict(self).items() if key != "undefined"}
+        return {"value": self.value, "low": self.low, "high": self.high, "n": self.n}
 
 
 def undefined(reason: str) -> Estimate:
     return Estimate(None, undefined=reason)
 
 
-def with_omissions(parts: np.ndarray) -> np.ndarray:
-    """The sum of the items' parts, then the sum without each item in turn.
+def summed(parts: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """The rows of `parts`, added up by group. Groups are numbered from 0."""
+    if parts.ndim == 1:
+        return np.bincount(group, parts)
+    return np.stack([np.bincount(group, column) for column in parts.T], axis=1)
+
+
+def renumbered(group: np.ndarray) -> np.ndarray:
+    """Without gaps."""
+    return (np.bincount(group) > 0).cumsum()[group] - 1
+
+
+def with_omissions(parts: np.ndarray, dialogue: np.ndarray) -> np.ndarray:
+    """The sum of all parts, then the sum without each dialogue's in turn.
 
     A statistic computed from this gives its estimate in row 0 and its jackknife replicates below, in one pass.
     """
+    parts = summed(parts, dialogue)
     total = parts.sum(axis=0, keepdims=True)
     return np.concatenate([total, total - parts])
 
 
-def coefficient(values: np.ndarray, n: int, chance: float) -> Estimate:
+def coefficient(values: np.ndarray, n: int, chance: float = 0) -> Estimate:
     """An agreement coefficient, from its estimate and replicates. `chance` is the agreement expected by luck.
 
     Perfect agreement has no jackknife variance, yet is no certainty. Its lower end is the coefficient at the lower
-    end of exact agreement on n items. Any other figure that no item moves gets no interval.
+    end of exact agreement on as many dialogues. Any other figure that no dialogue moves gets no interval.
     """
-    estimate = _jackknife(values, n, -1, 1)
+    estimate = jackknife(values, n, -1, 1)
     if estimate.low is None or estimate.high is None or estimate.high - estimate.low > 1e-9:
         return estimate
     if estimate.low < 1 - 1e-9:
         return Estimate(estimate.value, n=n)
-    least = share(np.ones(n), np.ones(n)).low or 0
+    size = min(n, len(values) - 1)
+    least = size / (size + quantile(size) ** 2)
     return replace(estimate, low=max(-1.0, float((least - chance) / (1 - chance))))
 
 
-def _jackknife(values: np.ndarray, n: int, lowest: float, highest: float) -> Estimate:
-    """From an estimate and its replicates. If one item alone makes the statistic defined, there is no interval."""
-    value, variance = float(values[0]), _variance(values[1:])
-    if variance is None or n < 2:
+def jackknife(values: np.ndarray, n: int, lowest: float = -math.inf, highest: float = math.inf) -> Estimate:
+    """From an estimate and its replicates. If one dialogue alone makes the statistic defined, there is no interval."""
+    return around(float(values[0]), variance(values[1:]), n, min(n, len(values) - 1), lowest, highest)
+
+
+def around(
+    value: float, spread: float | None, n: int, units: float, lowest: float = -math.inf, highest: float = math.inf
+) -> Estimate:
+    """Student's interval, from a variance that rests on so many independent units."""
+    if spread is None or units < 2:
         return Estimate(value, n=n)
-    reach = _quantile(n) * math.sqrt(variance)
-    return Estimate(value, max(min(lowest, value), value - reach), min(highest, value + reach), n)
+    reach = quantile(units) * math.sqrt(max(spread, 0))
+    return Estimate(value, max(min(lowest, value), value - reach), min(max(highest, value), value + reach), n)
 
 
-def mean(totals: np.ndarray, counts: np.ndarray, lowest: float, highest: float) -> Estimate:
-    """The mean of all ratings, from each item's total and count."""
-    return _jackknife(_ratio(totals, counts), len(counts), lowest, highest)
+def mean(totals: np.ndarray, counts: np.ndarray, dialogue: np.ndarray, lowest: float, highest: float) -> Estimate:
+    """The mean of all ratings, from each item's total and count. Ratings that never vary give no interval."""
+    if not len(counts):
+        return undefined(NO_RATINGS)
+    estimate = jackknife(_ratio(totals, counts, dialogue), len(counts), lowest, highest)
+    return estimate if (estimate.high or 0) - (estimate.low or 0) > 1e-9 else Estimate(estimate.value, n=estimate.n)
 
 
-def share(hits: np.ndarray, counts: np.ndarray) -> Estimate:
+def share(hits: np.ndarray, counts: np.ndarray, dialogue: np.ndarray) -> Estimate:
     """A proportion, with Wilson's interval at the sample size that the jackknife variance implies.
 
-    Unlike value ± error, that keeps a width at 0% and 100%, where each item counts as one observation.
+    Unlike value ± error, that keeps a width at 0% and 100%, where each dialogue counts as one observation.
     """
-    values = _ratio(hits, counts)
-    value, variance, items = float(values[0]), _variance(values[1:]), len(counts)
-    if variance is None:
-        return Estimate(value, n=items)
-    size = value * (1 - value) / variance if variance > 1e-15 else items
-    pull = _quantile(items) ** 2 / size
+    if not len(counts):
+        return undefined(NO_RATINGS)
+    values = _ratio(hits, counts, dialogue)
+    value, spread, units = float(values[0]), variance(values[1:]), len(values) - 1
+    if spread is None:
+        return Estimate(value, n=len(counts))
+    size = value * (1 - value) / spread if spread > 1e-15 else units
+    pull = quantile(units) ** 2 / size
     centre, reach = value + pull / 2, math.sqrt(pull * value * (1 - value) + pull**2 / 4)
     low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
-    return Estimate(value, max(0.0, min(value, low)), min(1.0, max(value, high)), items)
+    return Estimate(value, max(0.0, min(value, low)), min(1.0, max(value, high)), len(counts))
 
 
 def divide(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -87,18 +114,19 @@ def divide(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return top / np.where(np.abs(bottom) > 1e-9, bottom, np.nan)
 
 
-def _ratio(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    return divide(with_omissions(totals), with_omissions(counts))
-
-
-def _variance(replicates: np.ndarray) -> float | None:
+def variance(replicates: np.ndarray) -> float | None:
     if len(replicates) < 2 or np.isnan(replicates).any():
         return None
     return float((len(replicates) - 1) * replicates.var())
 
 
 @cache
-def _quantile(n: int) -> float:
+def quantile(units: float) -> float:
     from scipy.special import stdtrit  # Slow to import, and most commands never get here.
 
-    return float(stdtrit(n - 1, 0.975))
+    return float(stdtrit(units - 1, 0.975))
+
+
+def _ratio(totals: np.ndarray, counts: np.ndarray, dialogue: np.ndarray) -> np.ndarray:
+    dialogue = renumbered(dialogue)
+    return divide(with_omissions(totals, dialogue), with_omissions(counts, dialogue))

@@ -1,38 +1,51 @@
-"""What the ratings say of the systems: preference rates and mean scores."""
+"""What the ratings say of each system: how often it was chosen, and its mean score."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from secondread.agreement import intervals
-from secondread.agreement.ratings import Coded, Rating, Scale
+from secondread.agreement.ratings import TIE, Coded, Kind
+
+Figures = dict[str, dict[str, Any]]
 
 
-def outcomes(ratings: Sequence[Rating], scale: Scale = (), systems: Sequence[str] = ()) -> dict[str, Any]:
-    """Mean scores where the values are numbers, and otherwise preference rates."""
-    coded = Coded.of(ratings, scale)
-    if coded.numbers is None:
-        return {"preference": preference_rates(ratings, coded.scale)}
-    systems = systems or sorted({rating.system for rating in ratings})
-    return {"means": {s or "all": mean_score([r for r in ratings if r.system == s], coded.scale) for s in systems}}
+def outcomes(coded: Coded, kind: Kind) -> dict[str, Figures]:
+    if kind == Kind.PREFERENCE:
+        return {"preference": preference_rates(coded)}
+    if kind == Kind.CATEGORY:
+        everything = np.ones(len(coded.items), dtype=bool)
+        return {"preference": {v: _share(coded, coded.counts[:, i], everything) for i, v in enumerate(coded.scale)}}
+    if kind == Kind.SCALE:
+        return {"means": mean_scores(coded)}
+    first = coded.counts @ (coded.points == 1)
+    shares = {name: _share(coded, first, coded.system == place) for place, name in enumerate(coded.systems)}
+    return {"first_place": shares} | ({"means": mean_scores(coded)} if kind == Kind.RANK else {})
 
 
-def preference_rates(ratings: Sequence[Rating], scale: Scale) -> dict[str, dict[str, Any]]:
-    """The share of all ratings that chose each value, ties included."""
-    if not ratings:
-        return {value: intervals.undefined("there are no ratings").as_json() | {"ratings": 0} for value in scale}
-    counts = Coded.of(ratings, scale).counts
-    return {
-        value: intervals.share(column, counts.sum(axis=1)).as_json() | {"ratings": int(column.sum())}
-        for value, column in zip(scale, counts.T, strict=True)
+def preference_rates(coded: Coded) -> Figures:
+    """For each system, the share of its comparisons that it won. For a tie, the share of all comparisons."""
+    pair = np.zeros((0, 2)) if coded.pair is None else coded.pair
+    rates = {
+        name: _share(coded, (coded.counts[:, :2] * (pair == place)).sum(axis=1), (pair == place).any(axis=1))
+        for place, name in enumerate(coded.systems)
     }
+    if TIE in coded.scale:
+        rates[TIE] = _share(coded, coded.counts[:, -1], np.ones(len(pair), dtype=bool))
+    return rates
 
 
-def mean_score(ratings: Sequence[Rating], scale: Scale) -> dict[str, Any]:
-    """The mean of one system's ratings on a numeric scale."""
-    if not ratings:
-        return intervals.undefined("there are no ratings").as_json() | {"ratings": 0}
-    counts, points = Coded.of(ratings, scale).counts, np.array(scale, dtype=float)
-    estimate = intervals.mean(counts @ points, counts.sum(axis=1), float(points.min()), float(points.max()))
-    return estimate.as_json() | {"ratings": len(ratings)}
+def mean_scores(coded: Coded) -> Figures:
+    """The mean of each system's ratings. Ratings of no named system come under `all`."""
+    totals, lowest, highest = coded.counts @ coded.points, *np.sort(coded.points)[[0, -1]].tolist()
+    means = {}
+    for place, name in enumerate(coded.systems):
+        own = coded.system == place
+        estimate = intervals.mean(totals[own], coded.sizes[own], coded.dialogue[own], lowest, highest)
+        means[name or "all"] = estimate.as_json() | {"ratings": int(coded.sizes[own].sum())}
+    return means
+
+
+def _share(coded: Coded, hits: np.ndarray, items: np.ndarray) -> dict[str, Any]:
+    estimate = intervals.share(hits[items], coded.sizes[items], coded.dialogue[items])
+    return estimate.as_json() | {"ratings": int(hits[items].sum())}

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +13,47 @@ import numpy as np
 from secondread.errors import UserError
 
 MOST_VALUES = 1000
+TIE = "tie"
 
 Scale = tuple[str, ...]
 """Every value that could have been given, in order."""
 
 
+class Kind(StrEnum):
+    """What a question asks for."""
+
+    PREFERENCE = "preference"
+    """The better of two systems, or a tie."""
+    SCALE = "scale"
+    CATEGORY = "category"
+    """One of some labels that have no order."""
+    RANK = "rank"
+    """Each system's place, from 1."""
+    BEST = "best"
+    """For each system, 1 if it is among the best, else 0."""
+
+    @property
+    def compares(self) -> bool:
+        return self not in (Kind.SCALE, Kind.CATEGORY)
+
+
 class Rating(NamedTuple):
     item: str
+    """What was rated. A rater rates it once: one system's summary of a dialogue, or one pair of them."""
     rater: str
     value: str
     system: str = ""
-    """Whose work was scored, if known."""
+    """Whose work was scored or ranked, if known."""
+    dialogue: str = ""
+    """What the item shares with other items. Without it, the item stands alone."""
+    pair: tuple[str, ...] = ()
+    """The two systems of a preference, in the order shown if that is known. The value is one of them, or a tie."""
+    model: bool = False
+    """Whether the rater is a model judge."""
+    weighted: float | None = None
+    """A judge's mean score under its probabilities. For a preference, its chance of choosing the pair's first."""
+    flipped: float | None = None
+    """How often a judge's choice changed with the order of the summaries, from 0 to 1."""
 
 
 def number(value: str) -> float | None:
@@ -35,42 +67,122 @@ def encode(names: Sequence[str]) -> tuple[list[str], np.ndarray]:
     """The distinct names in order, and each name's place among them."""
     distinct = sorted(set(names))
     places = {name: place for place, name in enumerate(distinct)}
-    return distinct, np.fromiter((places[name] for name in names), dtype=np.int64, count=len(names))
+    return distinct, np.fromiter(map(places.__getitem__, names), dtype=np.int64, count=len(names))
+
+
+def pairs_within(group: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of every two entries of one group, the one that is lower in `order` first."""
+    places = np.lexsort((order, group))
+    firsts, seconds = [places[:0]], [places[:0]]
+    starts = np.arange(len(places) - 1)
+    gap = 1
+    while len(starts := starts[group[places[starts]] == group[places[starts + gap]]]):
+        firsts.append(places[starts])
+        seconds.append(places[starts + gap])
+        gap += 1
+        starts = starts[starts + gap < len(places)]
+    return np.concatenate(firsts), np.concatenate(seconds)
 
 
 @dataclass(frozen=True)
 class Coded:
-    """One question's ratings as parallel arrays of item, rater and value numbers."""
+    """One question's ratings as numbers. The first arrays have an entry for each rating, the last for each item."""
 
     item: np.ndarray
     rater: np.ndarray
     value: np.ndarray
-    items: int
+    """A place on the scale. Where `pair` is set: 0 if its first system won, 1 if its second did, 2 for a tie."""
+    items: list[str]
     raters: list[str]
     scale: Scale
+    systems: list[str]
+    dialogue: np.ndarray
+    system: np.ndarray
+    pair: np.ndarray | None = None
+    """Items × 2, in the order of `systems`."""
 
     @classmethod
-    def of(cls, ratings: Sequence[Rating], scale: Scale = ()) -> "Coded":
+    def of(cls, ratings: Sequence[Rating], scale: Scale = (), systems: Sequence[str] = ()) -> "Coded":
         """Without a scale, it is the values that occur."""
-        items, item = encode([rating.item for rating in ratings])
-        raters, rater = encode([rating.rater for rating in ratings])
-        values, value = encode([rating.value for rating in ratings])
+        (items, item), (raters, rater), (values, value) = (encode(list(map(itemgetter(i), ratings))) for i in range(3))
+        if len(distinct := np.unique(item * len(raters) + rater, return_index=True)[1]) < len(ratings):
+            again = ratings[np.setdiff1d(np.arange(len(ratings)), distinct)[0]]
+            raise UserError(f"{again.rater} rated the item {again.item} twice. Keep one rating.")
+        place = np.zeros(len(items), dtype=np.int64)
+        place[item] = np.arange(len(ratings))
+        samples = [ratings[i] for i in place.tolist()]
+        named = {name for rating in samples for name in rating.pair or (rating.system,)}
+        systems = [*systems, *sorted(named - set(systems))]
+        index = {name: place for place, name in enumerate(systems)}
+        dialogue = encode([rating.dialogue or rating.item for rating in samples])[1]
+        system = np.array([index.get(rating.system, 0) for rating in samples], dtype=np.int64)
+
+        if samples and all(rating.pair for rating in samples):
+            pair = np.sort([[index[name] for name in rating.pair] for rating in samples], axis=1)
+            winner = np.array([-1 if text == TIE else index.get(text, -2) for text in values])[value]
+            value = np.select([winner == pair[item, 0], winner == pair[item, 1], winner == -1], [0, 1, 2], -1)
+            if (value < 0).any():
+                stray = ratings[value.argmin()]
+                raise UserError(f'"{stray.value}" is neither a tie nor a system of the item {stray.item}.')
+            scale = (*(systems if len(systems) == 2 else ("first", "second")), *[TIE] * (TIE in (*scale, *values)))
+            return cls(item, rater, value, items, raters, scale, systems, dialogue, system, pair)
+
         scale = scale or tuple(sorted(values, key=lambda text: number(text) or 0))
         if len(scale) > MOST_VALUES:
             raise UserError(f"The ratings take {len(scale):,} values, and {MOST_VALUES:,} is the most. Round them.")
-        if stray := set(values) - set(scale):
-            raise UserError(f'"{min(stray)}" is not on the scale {", ".join(scale)}.')
+        if off := set(values) - set(scale):
+            raise UserError(f'"{min(off)}" is not on the scale {", ".join(scale)}.')
         places = np.array([scale.index(text) for text in values], dtype=np.int64)
-        return cls(item, rater, places[value], len(items), raters, scale)
+        return cls(item, rater, places[value], items, raters, scale, systems, dialogue, system)
+
+    def only(self, kept: np.ndarray) -> "Coded":
+        """Some of the ratings, by a mask. The scale and the systems stay as they are."""
+        if kept.all():
+            return self
+        items, item = np.unique(self.item[kept], return_inverse=True)
+        raters, rater = np.unique(self.rater[kept], return_inverse=True)
+        return replace(
+            self,
+            item=item,
+            rater=rater,
+            value=self.value[kept],
+            items=[self.items[i] for i in items.tolist()],
+            raters=[self.raters[i] for i in raters.tolist()],
+            dialogue=np.unique(self.dialogue[items], return_inverse=True)[1],
+            system=self.system[items],
+            pair=None if self.pair is None else self.pair[items],
+        )
+
+    @cached_property
+    def dialogues(self) -> int:
+        return int(self.dialogue.max(initial=-1)) + 1
 
     @cached_property
     def counts(self) -> np.ndarray:
         """Items × values: how many raters gave each value."""
-        cells = np.bincount(self.item * len(self.scale) + self.value, minlength=self.items * len(self.scale))
-        return cells.reshape(self.items, len(self.scale)).astype(float)
+        cells = np.bincount(self.item * len(self.scale) + self.value, minlength=len(self.items) * len(self.scale))
+        return cells.reshape(len(self.items), len(self.scale)).astype(float)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """How many ratings each item has."""
+        return self.counts.sum(axis=1)
 
     @cached_property
     def numbers(self) -> np.ndarray | None:
         """The scale's points as numbers, if they all are."""
         numbers = [number(point) for point in self.scale]
-        return None if None in numbers else np.array(numbers, dtype=float)
+        return None if None in numbers or self.pair is not None else np.array(numbers, dtype=float)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """What each value counts for. Ordered words count from 1, and a preference is the first system's share."""
+        if self.pair is not None:
+            return np.array([1, 0, 0.5])[: len(self.scale)]
+        return np.arange(1.0, len(self.scale) + 1) if self.numbers is None else self.numbers
+
+    def distances(self, power: int = 0) -> np.ndarray:
+        """Values × values, from 0 to 1: how much each disagreement weighs. 0 is unweighted, 2 quadratic."""
+        if not power or not self.scale:
+            return 1 - np.eye(len(self.scale))
+        return (np.abs(np.subtract.outer(self.points, self.points)) / (np.ptp(self.points) or 1)) ** power

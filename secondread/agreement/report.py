@@ -1,90 +1,137 @@
-"""One question's agreement statistics, in the form that the commands, the API and the pages all use."""
+"""A study's or a file's statistics, in the form that the commands, the API and the pages all use."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from secondread.agreement import coefficients
-from secondread.agreement.cohen import cohen_kappa
-from secondread.agreement.ratings import Coded, Rating, Scale
+from secondread.agreement import coefficients, disputes, readings
+from secondread.agreement.bradley_terry import bradley_terry
+from secondread.agreement.cohen import RaterPairs
+from secondread.agreement.comparison import comparisons, correct
+from secondread.agreement.contests import Contests
+from secondread.agreement.icc import intraclass
+from secondread.agreement.judges import judge_report
+from secondread.agreement.outcomes import outcomes
+from secondread.agreement.ratings import TIE, Coded, Kind, Rating, Scale, number
 from secondread.errors import UserError
-from secondread.formats.tables import csv_lines
 
-TITLES = {
-    "exact_agreement": "Exact agreement",
-    "fleiss_kappa": "Fleiss’ κ",
-    "cohen_kappa": "Cohen’s κ, mean of pairs",
-    "cohen_kappa_quadratic": "Cohen’s κ, quadratic weights",
-    "krippendorff_alpha": "Krippendorff’s α",
-    "gwet_ac1": "Gwet’s AC1",
-}
+MOST_SYSTEMS = 100
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What is known of a question besides its ratings. Whatever is left out is read from them."""
+
+    kind: Kind | None = None
+    scale: Scale = ()
+    level: str = "nominal"
+    """That of `krippendorff_alpha`."""
+    systems: Sequence[str] = ()
+    random_sample: bool = False
+    """Whether people rated a random sample of what the judges did."""
+
+
+def report(questions: Mapping[str, Sequence[Rating]], asked: Asked | Mapping[str, Asked] | None = None) -> dict:
+    """Every statistic of every question. `asked` describes them all, or each by name."""
+    known = asked if isinstance(asked, Mapping) else dict.fromkeys(questions, asked or Asked())
+    reports = {name: question_report(ratings, known.get(name, Asked())) for name, ratings in questions.items()}
+    correct([test for own in reports.values() for test in own.get("comparisons", ())], "p", "p_holm_all_questions")
+    for own in reports.values():
+        readings.add_readings(own)
+    return {"questions": reports}
 
 
 def agreement(ratings: Sequence[Rating], *, level: str = "nominal", scale: Scale = ()) -> dict[str, Any]:
-    """`level` is that of Krippendorff's α. Quadratic κ is given where the values have an order."""
-    coded = Coded.of(ratings, scale)
+    """The report on one question."""
+    return report({"": ratings}, Asked(scale=scale, level=level))["questions"][""]
+
+
+def recognise(ratings: Sequence[Rating], asked: Asked) -> tuple[Kind, Sequence[Rating]]:
+    """A question's kind. Two words and `tie` are a preference, whose ratings then get that pair."""
+    if ratings and all(rating.pair for rating in ratings):
+        return Kind.PREFERENCE, ratings
+    values = dict.fromkeys(asked.scale or sorted({rating.value for rating in ratings}))
+    named = tuple(value for value in values if value.casefold() != TIE)
+    if asked.kind == Kind.PREFERENCE or (not asked.kind and len(named) == 2 < len(values) and asked.level == "nominal"):
+        pair = tuple(asked.systems) if len(asked.systems) == 2 else named
+        if ratings and len(pair) != 2:
+            raise UserError(
+                f"A preference between {', '.join(named[:10]) or 'no systems'} needs each item's two systems. "
+                "Add the columns system_a and system_b, or name the two with --systems."
+            )
+        return Kind.PREFERENCE, [r._replace(pair=pair, value=r.value if r.value in named else TIE) for r in ratings]
+    ordered = None not in map(number, values) or (asked.scale and asked.level != "nominal")
+    return asked.kind or (Kind.SCALE if ordered and values else Kind.CATEGORY), ratings
+
+
+def question_report(ratings: Sequence[Rating], asked: Asked) -> dict[str, Any]:
+    """Judges' ratings count only under `judges`."""
+    kind, ratings = recognise(ratings, asked)
+    people = np.array([not rating.model for rating in ratings], dtype=bool)
+    everyone = Coded.of(ratings, asked.scale, asked.systems)
+    level = "nominal" if kind == Kind.PREFERENCE else asked.level
+    _check_level(level, everyone, ordered=bool(asked.scale))
+    coded = everyone.only(people)
+    found = {
+        "kind": kind.value,
+        "scale": list(coded.scale),
+        "items": len(coded.items),
+        "dialogues": coded.dialogues,
+        "raters": len(coded.raters),
+        "ratings": len(coded.value),
+        "level": level,
+        "values": dict(zip(coded.scale, coded.counts.sum(axis=0).astype(int).tolist(), strict=True)),
+        **_agreement(coded, level, ordered=kind in (Kind.SCALE, Kind.RANK)),
+    }
+    if len(coded.systems) > MOST_SYSTEMS:
+        raise UserError(f"The ratings name {len(coded.systems):,} systems, and {MOST_SYSTEMS} is the most.")
+    found |= outcomes(coded, kind)
+    if len(coded.systems) > 1 and coded.items and kind != Kind.CATEGORY:
+        found["comparisons"] = comparisons(coded, kind)
+        if kind.compares:
+            found["bradley_terry"] = bradley_terry(Contests.of(coded, kind), coded.systems)
+    judges = [everyone.raters[rater] for rater in np.unique(everyone.rater[~people])]
+    found["judges"] = {
+        name: judge_report(everyone, people, ratings, name, kind, random_sample=asked.random_sample) for name in judges
+    }
+    return found
+
+
+def _check_level(level: str, coded: Coded, *, ordered: bool) -> None:
     if level not in coefficients.LEVELS:
         raise UserError(f"The level must be one of {', '.join(coefficients.LEVELS)}.")
-    if coded.numbers is None and (level == "interval" or (level == "ordinal" and not scale)):
+    if coded.numbers is None and (level in ("interval", "ratio") or (level == "ordinal" and not ordered)):
         raise UserError(
             f"The {level} level needs numbers{', or a scale that orders the words' * (level == 'ordinal')}."
         )
-    cohen, pairs = cohen_kappa(coded)
+    if level == "ratio" and (coded.points < 0).any():
+        raise UserError("The ratio level needs a scale with no value below zero.")
+
+
+def _agreement(coded: Coded, level: str, *, ordered: bool) -> dict[str, Any]:
+    pairs = RaterPairs(coded)
+    levels = [level, "nominal", *["ordinal"] * ordered]
+    if ordered and coded.numbers is not None:
+        levels += ["interval", *["ratio"] * bool((coded.numbers >= 0).all())]
+    alphas = {each: coefficients.krippendorff_alpha(coded, each) for each in coefficients.LEVELS if each in levels}
     estimates = {
         "exact_agreement": coefficients.exact_agreement(coded),
         "fleiss_kappa": coefficients.fleiss_kappa(coded),
-        "cohen_kappa": cohen,
-        "krippendorff_alpha": coefficients.krippendorff_alpha(coded, level),
-        "gwet_ac1": coefficients.gwet_ac1(coded),
+        "cohen_kappa": pairs.mean(),
+        "krippendorff_alpha": alphas[level],
+        **{f"krippendorff_alpha_{each}": alpha for each, alpha in alphas.items()},
+        "gwet_ac1": coefficients.gwet(coded),
     }
-    if (coded.numbers is not None and coded.scale) or level == "ordinal":
-        points = np.arange(len(coded.scale)) if coded.numbers is None else coded.numbers
-        estimates["cohen_kappa_quadratic"] = cohen_kappa(coded, np.subtract.outer(points, points) ** 2.0)[0]
+    if ordered:
+        weighted = {"cohen_kappa_linear": pairs.mean(1), "cohen_kappa_quadratic": pairs.mean(2)}
+        estimates |= weighted | {"gwet_ac2": coefficients.gwet(coded, 2)} | intraclass(coded)
     return {
-        "items": coded.items,
-        "raters": len(coded.raters),
-        "ratings": len(ratings),
-        "level": level,
-        **{key: estimates[key].as_json() for key in TITLES if key in estimates},
-        "cohen_kappa_pairs": [{"raters": list(p.raters), "items": p.items, **p.kappa.as_json()} for p in pairs],
+        **{key: estimate.as_json() for key, estimate in estimates.items()},
+        "cohen_kappa_raters": len(pairs.coded.raters),
+        "cohen_kappa_pairs": pairs.each(),
+        **({"cohen_kappa_quadratic_pairs": pairs.each(2)} if ordered else {}),
+        "confusion": disputes.confusion(coded),
+        "disputed": disputes.disputed(coded, 2 if ordered or coded.pair is not None else 0),
     }
-
-
-def titled(report: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """A question's coefficients, by title."""
-    titles = TITLES | {"krippendorff_alpha": f"Krippendorff’s α, {report['level']}"}
-    return {title: report[key] for key, title in titles.items() if key in report}
-
-
-def report_csv(questions: Mapping[str, dict[str, Any]]) -> str:
-    """A report as one table."""
-    figures = ("value", "low", "high", "n", "undefined")
-    table: list[Sequence[object]] = [("question", "statistic", "of", *figures)]
-    for name, report in questions.items():
-        rows = [("preference", of, estimate) for of, estimate in report.get("preference", {}).items()]
-        rows += [("mean", of, estimate) for of, estimate in report.get("means", {}).items()]
-        rows += [(key, "", report[key]) for key in TITLES if key in report]
-        rows += [("cohen_kappa", " / ".join(pair["raters"]), pair) for pair in report["cohen_kappa_pairs"]]
-        table += [(name, statistic, of, *map(estimate.get, figures)) for statistic, of, estimate in rows]
-    return "".join(csv_lines(table))
-
-
-def report_text(questions: Mapping[str, dict[str, Any]]) -> str:
-    """A report for the terminal."""
-    blocks = []
-    for name, report in questions.items():
-        rows = [(f"Chosen: {of}", estimate) for of, estimate in report.get("preference", {}).items()]
-        rows += [(f"Mean: {of}", estimate) for of, estimate in report.get("means", {}).items()]
-        rows += titled(report).items()
-        width = max(len(title) for title, _ in rows)
-        head = f"{name}: {report['ratings']:,} ratings of {report['items']:,} items by {report['raters']:,} raters"
-        blocks.append("\n".join([head, *(f"  {title:<{width}}  {_figure(estimate)}" for title, estimate in rows)]))
-    return "\n\n".join(blocks)
-
-
-def _figure(estimate: dict[str, Any]) -> str:
-    if estimate["value"] is None:
-        return f"undefined, because {estimate['undefined']}"
-    interval = "no interval" if estimate["low"] is None else f"95% {estimate['low']:6.3f} to {estimate['high']:6.3f}"
-    return f"{estimate['value']:6.3f}   {interval}   n = {estimate['n']:,}"

@@ -1,0 +1,169 @@
+"""What each figure means, in a sentence."""
+
+from typing import Any
+
+from secondread.agreement.ratings import TIE, Kind
+from secondread.text import listed
+
+Figure = dict[str, Any]
+
+LEVEL = 0.05
+TITLES = {
+    "exact_agreement": "Exact agreement",
+    "fleiss_kappa": "Fleiss’ κ",
+    "cohen_kappa": "Cohen’s κ",
+    "cohen_kappa_linear": "Cohen’s κ, linear weights",
+    "cohen_kappa_quadratic": "Cohen’s κ, quadratic weights",
+    **{
+        f"krippendorff_alpha_{level}": f"Krippendorff’s α, {level}"
+        for level in ("nominal", "ordinal", "interval", "ratio")
+    },
+    "gwet_ac1": "Gwet’s AC1",
+    "gwet_ac2": "Gwet’s AC2, quadratic weights",
+    "icc": "ICC(2,1), one rater",
+    "icc_average": "ICC(2,k), the raters’ mean",
+    "icc_consistency": "ICC(3,1), consistency",
+    "icc_one_way": "ICC(1,1), one-way",
+}
+# The customary bands: Landis and Koch's (1977), Krippendorff's (2004), and Koo and Li's (2016).
+_KAPPA = ((0.8, "almost perfect"), (0.6, "substantial"), (0.4, "moderate"), (0.2, "fair"), (0, "slight"))
+_ALPHA = ((0.8, "reliable"), (0.667, "enough for tentative conclusions"), (0, "too low to rely on one rating"))
+_ICC = ((0.9, "excellent"), (0.75, "good"), (0.5, "moderate"), (0, "poor"))
+
+
+def written(value: float, form: str = ".2f") -> str:
+    text = format(value, form)
+    return text.replace("-", "−") if text.strip("-0.%") else text.lstrip("-")
+
+
+def stated(figure: Figure, form: str = ".2f", unit: str = "") -> str:
+    value = written(figure["value"], form) + unit
+    if figure["low"] is None:
+        return value
+    return f"{value} (95% interval {written(figure['low'], form)} to {written(figure['high'], form)})"
+
+
+def p_text(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def add_readings(report: dict[str, Any]) -> None:
+    """Gives each coefficient, comparison and judge of one question a `reading`, and the question its `findings`."""
+    for key in (*TITLES, "krippendorff_alpha"):
+        if report.get(key, {}).get("value") is not None:
+            report[key]["reading"] = _coefficient(key, report[key])
+    for test in report.get("comparisons", ()):
+        test["reading"] = _comparison(test, report["kind"], several=len(report["comparisons"]) > 1)
+    for name, judge in report["judges"].items():
+        judge["reading"] = _judge(name, judge)
+    findings = {"outcome": _outcome(report), "agreement": _agreement(report), "paradox": _paradox(report)}
+    report["findings"] = {key: finding for key, finding in findings.items() if finding}
+
+
+def _band(key: str, value: float) -> str:
+    bands = _ALPHA if key.startswith("krippendorff") else _ICC if key.startswith("icc") else _KAPPA
+    return next((word for floor, word in bands if value > floor + 1e-12), "no better than chance")
+
+
+def _coefficient(key: str, figure: Figure) -> str:
+    if key == "exact_agreement":
+        return f"two raters gave the same answer {figure['value']:.0%} of the time"
+    band = _band(key, figure["value"])
+    unsure = figure["low"] is not None and figure["low"] <= 0 < figure["value"] - 1e-12
+    return f"{band}, and may be chance alone" if unsure else band
+
+
+def _agreement(report: dict[str, Any]) -> str:
+    key = "fleiss_kappa" if report["level"] == "nominal" else f"krippendorff_alpha_{report['level']}"
+    figure = report[key]
+    if figure["value"] is None:
+        return f"Agreement is undefined, because {figure['undefined']}."
+    name = TITLES[key] if report["level"] == "nominal" else f"Krippendorff’s {report['level']} α"
+    return (
+        f"{report['exact_agreement']['reading'].capitalize()}. "
+        f"Allowing for chance, agreement is {_band(key, figure['value'])}: {name} is {stated(figure)}."
+    )
+
+
+def _paradox(report: dict[str, Any]) -> str:
+    """Why κ or α is low although raters mostly give the same answer, or nearly the same."""
+    kappa, exact = report["fleiss_kappa"]["value"], report["exact_agreement"]["value"]
+    if kappa is None:
+        return ""
+    shares = [count / report["ratings"] for count in report["values"].values()]
+    if exact >= 0.65 and kappa <= 0.4 and report["gwet_ac1"]["value"] - kappa >= 0.2:
+        return (
+            f"κ is low although raters agree {exact:.0%} of the time, because {max(shares):.0%} of all answers are "
+            f"“{report['scale'][shares.index(max(shares))]}”. With such one-sided answers, guessing raters would agree "
+            f"{(exact - kappa) / (1 - kappa):.0%} of the time, and κ counts only what lies beyond that. Gwet’s AC1 is "
+            f"less sensitive to this, and is {written(report['gwet_ac1']['value'])}. Report both."
+        )
+    alpha, ac2 = (report.get(key, {}).get("value") for key in ("krippendorff_alpha_ordinal", "gwet_ac2"))
+    if alpha is None or ac2 is None or ac2 < 0.5 or alpha > 0.4 or ac2 - alpha < 0.3:
+        return ""
+    width = max(1, len(shares) // 2)
+    start = max(range(len(shares) - width + 1), key=lambda place: sum(shares[place : place + width]))
+    return (
+        f"AC2 is {written(ac2)} while α is only {written(alpha)}, because {sum(shares[start : start + width]):.0%} of "
+        f"ratings lie from {report['scale'][start]} to {report['scale'][start + width - 1]}. AC2 credits raters for "
+        "staying close on the whole scale; α and κ ask whether they tell the same items apart. Report both."
+    )
+
+
+def _outcome(report: dict[str, Any]) -> str:
+    kind = report["kind"]
+    figures = report.get("first_place") or report.get("means") or report.get("preference", {})
+    known = {
+        name: f for name, f in figures.items() if f["value"] is not None and (name, kind) != (TIE, Kind.PREFERENCE)
+    }
+    if not known:
+        return ""
+    (name, best), *others = sorted(known.items(), key=lambda pair: -pair[1]["value"])
+    level = [name, *(other for other, figure in others if abs(figure["value"] - best["value"]) < 1e-12)]
+    if kind == Kind.SCALE:
+        if len(level) > 1:
+            return f"{listed(level)} share the highest mean, {written(best['value'])}."
+        numeric = "krippendorff_alpha_interval" in report
+        mean = stated(best, unit=f" out of {report['scale'][-1] if numeric else len(report['scale'])}")
+        return f"{name} has the highest mean, {mean}." if others else f"The mean rating is {mean}."
+    if kind == Kind.PREFERENCE and len(others) == 1:
+        ties = f" Ties make up {figures[TIE]['value']:.0%}." if figures.get(TIE, {}).get("value") else ""
+        lead = stated(best, ".0%", " of ratings")
+        return f"Raters preferred {name} in {lead} and {others[0][0]} in {others[0][1]['value']:.0%}.{ties}"
+    verb = {Kind.PREFERENCE: "won", Kind.CATEGORY: "came up"}.get(kind, "came first")
+    unit = " of its comparisons" if kind == Kind.PREFERENCE else " of ratings"
+    if len(level) > 1:
+        return f"{listed(level)} {verb} most often, each in {best['value']:.0%}{unit}."
+    return f"{name} {verb} most often, in {stated(best, '.0%', unit)}."
+
+
+def _comparison(test: dict[str, Any], kind: str, *, several: bool) -> str:
+    first, second = test["systems"]
+    if test["value"] is None:
+        return f"{first} and {second} cannot be compared, because {test['undefined']}."
+    p = p_text(test["p_holm"])
+    evidence = f"{test['test']} test{', Holm-corrected' * several}, p {'= ' * (p[0] != '<')}{p}"
+    if test["p_holm"] >= LEVEL:
+        return f"No difference is shown between {first} and {second} ({evidence}), which does not make them equal."
+    if (test["value"] < 0) != (kind == Kind.RANK):
+        first, second = second, first
+    verb = {Kind.SCALE: "scores higher than", Kind.PREFERENCE: "is preferred to"}.get(Kind(kind), "ranks above")
+    frail = " It does not survive a correction over all the questions." * (test["p_holm_all_questions"] >= LEVEL)
+    return f"{first} {verb} {second} ({evidence}).{frail}"
+
+
+def _judge(name: str, judge: dict[str, Any]) -> str:
+    flips = ""
+    if "flip_rate" in judge:
+        flips = f" Its choice changed with the order in {stated(judge['flip_rate'], '.0%', ' of pairs')}."
+    if "with_people" not in judge:
+        return f"No person has rated an item that {name} judged, so nothing says how far to trust it.{flips}"
+    key = "cohen_kappa_quadratic" if "cohen_kappa_quadratic" in judge["with_people"] else "cohen_kappa"
+    own, theirs = judge["with_people"][key], judge["among_people"][key]
+    if own["value"] is None:
+        return f"The agreement of {name} with people is undefined, because {own['undefined']}.{flips}"
+    beside = "" if theirs["value"] is None else f" Between two people, on the same items, it is {stated(theirs)}."
+    kappa = "κ" if key == "cohen_kappa" else "weighted κ"
+    return (
+        f"Agreement between {name} and a person is {_band(key, own['value'])}: {kappa} is {stated(own)}.{beside}{flips}"
+    )
