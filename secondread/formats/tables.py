@@ -57,6 +57,10 @@ class Sheet:
         columns = {name: [as_text(row.cells.get(name)) for row in table.rows] for name in table.columns}
         return cls([row.line for row in table.rows], columns)
 
+    def table(self) -> Table:
+        rows = zip(self.lines, *self.columns.values(), strict=True)
+        return Table([*self.columns], [Row(line, dict(zip(self.columns, cells, strict=True))) for line, *cells in rows])
+
 
 def each(function: Callable[..., T], *columns: Iterable[Any]) -> list[T]:
     """Like `map`, but works out each distinct cell once."""
@@ -93,11 +97,7 @@ def storable(value: Any, depth: int = 0) -> Any:
 
 
 def read_table(source: Source, known: Known) -> Table:
-    if source.suffix in JSON_SUFFIXES:
-        return _json(source)
-    sheet = read_sheet(source, known)
-    rows = zip(sheet.lines, *sheet.columns.values(), strict=True)
-    return Table([*sheet.columns], [Row(line, dict(zip(sheet.columns, cells, strict=True))) for line, *cells in rows])
+    return _json(source) if source.suffix in JSON_SUFFIXES else read_sheet(source, known).table()
 
 
 def read_sheet(source: Source, known: Known) -> Sheet:

@@ -95,6 +95,25 @@ def test_each_question_may_have_a_column():
     assert ratings.notes == ["Columns left out of r.csv: comment."]
 
 
+def test_columns_of_writing_are_not_systems_or_questions():
+    text = "The patient has had a sore knee since a fall on Monday and is told to rest."
+    ratings = read(f"item,rater,left,right,why,better\nu,a,{text},{text},{text},B", systems=["x", "y"])
+    assert ratings == {"better": [Rating("u", "a", "y", pair=("x", "y"))]}
+    assert ratings.notes == ["Columns left out of r.csv: left, right, why."]
+
+
+def test_ids_match_however_pandas_wrote_them():
+    assert read("item,rater,value\n12,1,1\n12.0,2,1\n13,1.0,1")["value"] == [
+        Rating("12", "1", "1"),
+        Rating("12", "2", "1"),
+        Rating("13", "1", "1"),
+    ]
+
+
+def test_half_a_pair_of_columns_is_refused():
+    assert 'has the column "system_a", but none for the other' in refusal("item,rater,system_a,value\nu,a,x,B")
+
+
 def test_words_take_their_order_and_spelling_from_the_scale():
     ratings = read("item,a,b\nu1,good,FAIR \nu2,poor.,", level="ordinal", scale=["Poor", "Fair", "Good"])
     assert [rating.value for rating in ratings["value"]] == ["Good", "Fair", "Poor"]

@@ -80,8 +80,9 @@ class Entries:
 
     def error(self, rows: Iterable[int], cause: str, detail: Callable[[int], str] | None = None) -> UserError:
         """Gives the cause for the first of the rows, then lists the rest, so that one round of edits can fix all."""
-        first, *rest = rows
-        others = [*dict.fromkeys(self.where(row, first) + (f" ({detail(row)})" if detail else "") for row in rest)]
+        first, *_ = rows = [*rows]
+        # One line of a wide sheet holds several ratings.
+        _, *others = dict.fromkeys(self.where(row, first) + (f" ({detail(row)})" if detail else "") for row in rows)
         if others:
             cause += f" The same goes for {listed(others)}."
         source, place = self.sources[first], self.places[first]

@@ -1,16 +1,113 @@
 """Finds the files in a folder or a zip, and gives each to its reader."""
 
-from collections.abc import Sequence
+import io
+import zipfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
-from secondread.formats.ratings import sheets
+from secondread.errors import UserError, located
+from secondread.formats.ratings import label_studio, potato, sheets
 from secondread.formats.ratings.entries import Entries
+from secondread.formats.ratings.potato.saved import STATE
+from secondread.formats.ratings.potato.task import CHECKS, CONFIG_SUFFIXES, Config
 from secondread.formats.source import Source
-from secondread.formats.tables import read_sheet
+from secondread.formats.tables import JSON_SUFFIXES, SUFFIXES, Sheet, Table, column_key, read_sheet, read_table
+
+MOST_UNPACKED = 256 * 2**20
+_EXPORTS = ("annotated_instances", "annotations")
+_NATIVE = ("id", "user", "user_id", "instance_id", "displayed_text", "annotator", "annotation_id", "lead_time")
+_IGNORED = (".", "~$", "__MACOSX", "archived_users")
 
 
 def sources_at(paths: Sequence[str]) -> list[Source]:
-    return [Source.read(path) for path in paths]
+    """The files named, and those that matter in the folders named."""
+    return [
+        source for path in paths for source in (_folder(Path(path)) if Path(path).is_dir() else [Source.read(path)])
+    ]
 
 
 def read_entries(sources: Sequence[Source]) -> list[Entries]:
-    return [sheets.read(source, read_sheet(source, sheets.is_known)) for source in sources]
+    sources = [inner for source in sources for inner in (_unpacked(source) if source.suffix == ".zip" else [source])]
+    tasks = potato.Tasks(sources)
+    parts: list[Entries] = []
+    from_potato: list[tuple[Source, Table]] = []
+    from_label_studio: list[tuple[Source, Table]] = []
+    for source in (source for source in sources if source not in tasks.sources):
+        found = (read_table if source.suffix in JSON_SUFFIXES else read_sheet)(source, sheets.is_known)
+        columns = [*found.columns] if isinstance(found, Table) else [*_native(found).columns]
+        if tool := next((tool for tool in (potato, label_studio) if tool.wrote(columns)), None):
+            table = found if isinstance(found, Table) else _native(found).table()
+            (from_potato if tool is potato else from_label_studio).append((source, table))
+        else:
+            parts.append(sheets.read(source, Sheet.of(found) if isinstance(found, Table) else found))
+    if from_potato:
+        parts.append(potato.read(from_potato, tasks))
+    elif tasks.sources:
+        raise tasks.sources[0].error("belongs to a Potato task, but no answers came with it. Give its output too.")
+    if from_label_studio:
+        parts.append(label_studio.read(from_label_studio))
+    return parts
+
+
+def _native(sheet: Sheet) -> Sheet:
+    """Restores the other tools' column names, where a spreadsheet's user has tidied them."""
+    names = {column_key(name): name for name in _NATIVE if name not in sheet.columns}
+    return Sheet(sheet.lines, {names.get(column_key(name), name): cells for name, cells in sheet.columns.items()})
+
+
+def _folder(folder: Path) -> list[Source]:
+    # Potato 1 names a rater only by their folder, so "." will not do.
+    folder = folder.resolve() if folder.name in ("", "..") else folder
+    names = [
+        path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file() and path.stat().st_size
+    ]
+    return _chosen(str(folder), names, lambda name: Source.read(folder / name))
+
+
+def _unpacked(source: Source) -> list[Source]:
+    room = MOST_UNPACKED
+
+    def read(name: str) -> Source:
+        nonlocal room
+        with archive.open(name) as member:
+            data = member.read(room + 1)
+        if (room := room - len(data)) < 0:
+            raise source.error(
+                f"holds more than {MOST_UNPACKED // 2**20} MB when unpacked. Give fewer files at a time."
+            )
+        return Source(f"{source.name}/{name}", data)
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+            # The other methods unpack a whole block at once, however little is asked for.
+            if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in archive.infolist()):
+                raise source.error("is packed by an unusual method. Zip it again with the default settings.")
+            return _chosen(source.name, [info.filename for info in archive.infolist() if info.file_size], read)
+    except UserError:
+        raise
+    except Exception as error:  # A damaged or locked zip raises whatever its decompressor does.
+        raise source.error("is not a readable zip. It may be damaged, or need a password.") from error
+
+
+def _chosen(folder: str, names: Sequence[str], read: Callable[[str], Source]) -> list[Source]:
+    """A Potato task's answers, settings and data, and nothing else of it; or else the tables nearest the top."""
+    paths = {name: PurePosixPath(name.replace("\\", "/")) for name in sorted(names)}
+    paths = {name: path for name, path in paths.items() if not any(part.startswith(_IGNORED) for part in path.parts)}
+    tables = {name: path for name, path in paths.items() if path.suffix.lower() in SUFFIXES}
+    states = [name for name, path in tables.items() if path.name == STATE]
+    # A folder may hold one export in several forms.
+    exports = {path.parent: name for name, path in tables.items() if path.stem in _EXPORTS}
+    configs: list[Config] = []
+    for name in (name for name, path in paths.items() if path.suffix in CONFIG_SUFFIXES):
+        source = read(name)
+        with suppress(UserError):  # The answers can do without it, and it may not be Potato's at all.
+            configs += filter(None, [Config.read(source)])
+    if states or configs or any(paths[name].stem == _EXPORTS[0] for name in exports.values()):
+        wanted = {CHECKS, *(name for config in configs for name in config.data_files)}
+        beside = [name for name, path in tables.items() if path.name in wanted]
+        return [*map(read, dict.fromkeys([*(states or exports.values()), *beside])), *(c.source for c in configs)]
+    if not tables:
+        raise located("holds no ratings: no sheets, and no files from Potato or Label Studio.", folder)
+    top = min(len(path.parts) for path in tables.values())
+    return [read(name) for name, path in tables.items() if len(path.parts) == top]

@@ -1,25 +1,17 @@
 """What was rated: one summary or one pair, and the dialogue that it belongs to."""
 
 from collections.abc import Sequence
-from unicodedata import normalize
 
 from secondread.formats.ratings.entries import Entries
-from secondread.formats.ratings.sheets import TOTALS
-from secondread.formats.ratings.spellings import Spellings
+from secondread.formats.ratings.spellings import Spellings, is_text, plain_id
 from secondread.formats.tables import each
 from secondread.text import digest, fold
-
-_LONGEST_ID = 200
-_LONGEST_PHRASE = 60
 
 
 def identify(entries: Entries) -> None:
     """Gives each summary or pair an item id of its own, as files often use the dialogue's id for all of them."""
     items = each(_key, entries["item"])
     distinct = set(items)
-    if totals := {item for item in distinct if item.casefold() in TOTALS}:
-        rows = [row for row, item in enumerate(items) if item in totals]
-        raise entries.error(rows, f'"{items[rows[0]]}" looks like a row of totals, not an item. Remove it.')
     if len({item.casefold() for item in distinct}) < len(distinct):
         items = _one_case(entries, items)
     dialogues = each(_key, entries["dialogue"]) if entries.has("dialogue") else []
@@ -50,8 +42,7 @@ def identify(entries: Entries) -> None:
 
 def _key(cell: str) -> str:
     """An id as it is, or a short key for a whole text."""
-    text = len(cell) > _LONGEST_ID or "\n" in cell or (len(cell) > _LONGEST_PHRASE and " " in cell)
-    return digest(fold(cell))[:12] if text else normalize("NFKC", cell)
+    return digest(fold(cell))[:12] if is_text(cell) else plain_id(cell)
 
 
 def _within(split: str, name: str) -> str:

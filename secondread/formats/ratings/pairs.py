@@ -1,5 +1,6 @@
 """Preferences: which two systems were compared, and which of them a side stands for."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress
 
@@ -10,18 +11,16 @@ from secondread.formats.ratings.spellings import Spellings, name_key
 from secondread.formats.tables import column_key, each
 from secondread.text import clean
 
-POSITIONS = ("first", "second")
+_POSITIONS = ("first", "second")
 """What stands for the systems of a file that has only their places in the data."""
-_UNNAMED = ("\0first", "\0second")
+UNNAMED = ("\0first", "\0second")
+"""Marks for a place, where the reader knows no name. No cell can hold them, as `clean` drops a NUL."""
+SIDE_MARKS = ("\0left", "\0right")
+"""Marks for a value that is known to be a side."""
 _TIES = {"tie", "tied", "draw", "equal", "equallygood", "equallybad", "same", "both", "neither", "nopreference"}
 _TIES |= {"bothgood", "bothbad", "tiebothbad", "nodifference", "egalite"}
-_SIDES = [("a", "b"), ("left", "right"), POSITIONS]
+_SIDES = [("a", "b"), ("left", "right"), _POSITIONS]
 _SIDES += [(f"{word}a", f"{word}b") for word in ("model", "system", "shown", "summary", "option", "response")]
-
-
-def unnamed(position: int) -> str:
-    """Marks a system that is known only by its place, 0 or 1. No cell can hold this, as `clean` drops a NUL."""
-    return _UNNAMED[position]
 
 
 def is_tie(cell: str) -> bool:
@@ -30,7 +29,7 @@ def is_tie(cell: str) -> bool:
 
 def side_of(cell: str, names: Sequence[str] = ()) -> int | None:
     """0 or 1. Where one of the systems is named A, neither A nor B is a side."""
-    key, taken = column_key(cell), {*map(column_key, names)}
+    key, taken = re.sub("(is)?better$|wins$", "", column_key(cell)), {*map(column_key, names)}
     return next((words.index(key) for words in _SIDES if key in words and taken.isdisjoint(words)), None)
 
 
@@ -41,7 +40,7 @@ def name_pairs(entries: Entries, systems: Sequence[str], names: Spellings) -> No
         raise UserError(f"Name two different systems, as in first,second. These were given: {', '.join(systems)}.")
     if not (given or entries.has("shown_a") or entries.has("shown_b")):
         return
-    stand_ins = dict(zip(_UNNAMED, given or POSITIONS, strict=True))
+    stand_ins = dict(zip(UNNAMED, given or _POSITIONS, strict=True))
     positional = not stand_ins.keys().isdisjoint(entries["shown_a"])
     left, right = (
         each(lambda name: names[stand_ins.get(name) or name], entries[side]) for side in ("shown_a", "shown_b")
@@ -94,6 +93,8 @@ def _fault(left: str, right: str) -> str:
 
 
 def _winner(cell: str, pair: Sequence[str], systems: Sequence[str]) -> str:
+    if cell in SIDE_MARKS:
+        return pair[SIDE_MARKS.index(cell)]
     if named := [name for name in pair if name_key(name) == name_key(cell)]:
         return named[0]
     if (side := side_of(cell, systems)) is not None:

@@ -37,6 +37,7 @@ def settle(entries: Entries, *, level: str, scale: Sequence[str], systems: Seque
     cells = entries["value"]
     if entries.has("shown_a"):
         choose_winners(entries)
+        cells = entries["value"]
         # A system may well be named 3.10 or 007.
         entries["value"] = each(lambda cell, pair: cell if pair else values[cell], entries["value"], entries["shown_a"])
     else:
@@ -51,7 +52,9 @@ def settle(entries: Entries, *, level: str, scale: Sequence[str], systems: Seque
         if all(rating.pair for rating in own):
             found.kinds[question] = Kind.PREFERENCE
         elif kind := entries.kinds.get(question):
-            found.kinds[question] = kind
+            # The user's scale puts a set of words in order.
+            ordered = kind == Kind.CATEGORY and any(v in points and number(v) is None for v in used[question])
+            found.kinds[question] = Kind.SCALE if ordered else kind
     # One scale and one level cannot suit both the scores and the choices of a file that has both.
     exempt = {question for question, kind in found.kinds.items() if kind != Kind.SCALE and len(found) > 1}
 
@@ -122,11 +125,13 @@ def _figures(entries: Entries, field: str, models: list[bool]) -> list[float | N
 
 def _refuse_repeats(entries: Entries, cells: list[str]) -> None:
     items, raters = entries["item"], entries["rater"]
-    keys = [*zip(entries["question"], items, raters, strict=True)]
-    if len({*keys}) == len(keys):
+    # Hashes are far cheaper to keep than keys, and nearly every file is cleared by them.
+    if len({*map(hash, zip(entries["question"], items, raters, strict=True))}) == len(entries):
         return
+    keys = [*zip(entries["question"], items, raters, strict=True)]
     first: dict[tuple[str, str, str], int] = {}
-    rows = [row for row, key in enumerate(keys) if first.setdefault(key, row) != row]
+    if not (rows := [row for row, key in enumerate(keys) if first.setdefault(key, row) != row]):
+        return
     row, earlier = rows[0], first[keys[rows[0]]]
     raise entries.error(
         rows,

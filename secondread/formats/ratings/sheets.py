@@ -1,20 +1,21 @@
 """A sheet's three shapes: a row per rating, a column per rater, or a column per question."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 from secondread.agreement.ratings import Kind, number
 from secondread.formats.ratings.entries import LIST_THE_SCALE, Entries, listed
-from secondread.formats.ratings.spellings import Spellings, is_missing
+from secondread.formats.ratings.spellings import Spellings, is_missing, is_text, read_number
 from secondread.formats.source import Source
 from secondread.formats.tables import Sheet, column_key, each
 from secondread.text import counted
 
-TOTALS = {"total", "sum", "mean", "average", "avg", "median", "moyenne"}
+_TOTALS = {"total", "sum", "mean", "average", "avg", "median", "moyenne"}
 _DIALOGUES = ("dialogue", "dialog", "document", "doc", "article", "conversation")
 _FIELDS = {
     "item": ("item", "itemid", "unit", "instanceid", "summaryid", "pairid"),
-    "rater": ("rater", "raterid", "annotator", "annotatorid", "coder", "workerid"),
+    "rater": ("rater", "raterid", "annotator", "annotatorid", "coder", "workerid", "userid", "participantid"),
     "value": ("value", "rating", "score"),
     "question": ("question", "criterion"),
     "system": ("system", "systemid", "systemname"),
@@ -25,7 +26,7 @@ _PAIRS = [("showna", "shownb"), ("systema", "systemb"), ("modela", "modelb"), ("
 _EXPORTED = ("kind", "status", "weighted", "flipped")
 _UNCOUNTED = {"excluded": "by excluded raters", "practice": "from practice", "check": "from attention checks"}
 _NOTES = {"comment", "comments", "commentaire", "notes", "remark", "remarks", "text", "summary", "summarya", "summaryb"}
-_NOTES |= TOTALS | {"id", "seconds", "time", "duration", "date", "timestamp", "savedat", "side", "simulated"}
+_NOTES |= _TOTALS | {"id", "seconds", "time", "duration", "date", "timestamp", "savedat", "side", "simulated"}
 _NOTES |= {name for field in ("item", "rater", "dialogue", "system") for name in _FIELDS[field]}
 
 
@@ -37,6 +38,8 @@ def read(source: Source, sheet: Sheet) -> Entries:
     fields = _fields(sheet)
     rest = [name for name in sheet.columns if name not in fields.values()]
     rated = [name for name in rest if column_key(name) not in _NOTES]
+    if "value" not in fields:
+        rated = [name for name in rated if not _holds(is_text, sheet.columns[name])]
     if "value" not in fields and {"rater", "question"} <= fields.keys() and len(rated) == 1:
         fields["value"] = rated.pop()
     spread = "" if "value" in fields else "question" if "rater" in fields else "rater"
@@ -47,8 +50,13 @@ def read(source: Source, sheet: Sheet) -> Entries:
             f"rater and one column per question. Its columns are: {', '.join(sheet.columns)[:300]}."
         )
 
+    halves = [name for name in rated if any(column_key(name) in pair for pair in _PAIRS[:-1])]
+    if len(halves) == 1 and "shown_a" not in fields and not spread:
+        raise source.error(f'has the column "{halves[0]}", but none for the other system of each pair. Add it.')
+
     entries = Entries([source], [source] * len(sheet.lines), [*sheet.lines])
     entries.columns = {"question": ["value"] * len(entries)} | {f: sheet.columns[name] for f, name in fields.items()}
+    _refuse_totals(entries)
     if spread:
         _spread(entries, spread, {name: sheet.columns[name] for name in rated})
     else:
@@ -62,26 +70,44 @@ def read(source: Source, sheet: Sheet) -> Entries:
     return entries
 
 
-def _fields(sheet: Sheet) -> dict[str, str]:
-    """The column that fills each field."""
-    keys = {column_key(name): name for name in reversed(sheet.columns)}
+def named_fields(columns: Sequence[str], *, rated: bool = False) -> dict[str, str]:
+    """The column that fills each field, going by names alone. `rated` says that no column is named after a rater."""
+    keys = {column_key(name): name for name in reversed(columns)}
     fields = {field: keys[key] for field, names in _FIELDS.items() for key in reversed(names) if key in keys}
-    # With no rater column, these could be the names of raters.
-    if "rater" in fields and "system" not in fields and "model" in keys:
+    if (rated or "rater" in fields) and "system" not in fields and "model" in keys:
         fields["system"] = keys["model"]
-    for first, second in _PAIRS:
-        if first in keys and second in keys and not _scores(sheet.columns[keys[first]], fields):
-            fields |= {"shown_a": keys[first], "shown_b": keys[second]}
-            break
+    if pair := next((pair for pair in _PAIRS if keys.keys() >= {*pair}), None):
+        fields |= {"shown_a": keys[pair[0]], "shown_b": keys[pair[1]]}
+    return fields
+
+
+def _fields(sheet: Sheet) -> dict[str, str]:
+    fields = named_fields([*sheet.columns])
+    # A column such as model_a may hold that model's summaries, or its ratings, and not the names of systems.
+    for own in (["system"], ["shown_a", "shown_b"]):
+        column = sheet.columns[fields[own[0]]] if own[0] in fields else []
+        if _holds(is_text, column) or (len(own) == 2 and "value" not in fields and _holds(_is_number, column)):
+            fields = {field: name for field, name in fields.items() if field not in own}
     if "item" not in fields and "dialogue" in fields:
         fields["item"] = fields["dialogue"]
     return fields
 
 
-def _scores(column: list[str], fields: dict[str, str]) -> bool:
-    """Whether a column such as model_a holds that model's ratings, and not the names of systems."""
-    cells = {cell for cell in set(column) if not is_missing(cell)}
-    return "value" not in fields and bool(cells) and all(number(cell.replace(",", ".")) is not None for cell in cells)
+def _holds(test: Callable[[str], bool], column: list[str]) -> bool:
+    """Whether most of a column's filled cells pass the test."""
+    counts = {cell: count for cell, count in Counter(column).items() if not is_missing(cell)}
+    return 2 * sum(count for cell, count in counts.items() if test(cell)) > sum(counts.values())
+
+
+def _is_number(cell: str) -> bool:
+    return read_number(cell) is not None
+
+
+def _refuse_totals(entries: Entries) -> None:
+    items = entries["item"]
+    if totals := {item for item in {*items} if item.casefold() in _TOTALS}:
+        rows = [row for row, item in enumerate(items) if item in totals]
+        raise entries.error(rows, f'"{items[rows[0]]}" looks like a row of totals, not an item. Remove it.')
 
 
 def _spread(entries: Entries, field: str, columns: dict[str, list[str]]) -> None:
