@@ -31,7 +31,7 @@ class RaterPairs:
         while (coded.sizes * (coded.sizes - 1)).sum() / 2 > MOST_CO_RATINGS:
             kept = busiest(coded, len(coded.raters) * 3 // 4) | [name == including for name in coded.raters]
             coded = coded.only(kept[coded.rater])
-        self.coded = coded
+        self.coded, self._including = coded, including
         first, second = pairs_within(coded.item, coded.rater)
         if including is not None:
             own = np.array([name == including for name in coded.raters], dtype=bool)[coded.rater]
@@ -51,7 +51,8 @@ class RaterPairs:
     def mean(self, power: int = 0) -> Estimate:
         """Over the pairs that have a defined κ. `power` is that of the weights: 1 linear, 2 quadratic."""
         if not (self._shared >= 2).any():
-            return undefined("no two raters share two items")
+            one = self._including
+            return undefined(f"nobody shares two items with {one}" if one else "no two raters share two items")
         kappas, without = self._kappas(power)
         if not (defined := ~np.isnan(kappas)).any():
             return undefined(NO_VARIATION)

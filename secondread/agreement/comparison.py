@@ -62,20 +62,24 @@ def _scores(coded: Coded) -> Iterator[dict[str, Any]]:
     )
     means, rated, widest = totals / np.maximum(counts, 1), counts > 0, float(np.ptp(coded.points))
     for a, b in combinations(range(size), 2):
-        both = rated[a] & rated[b]
-        test = (
-            _paired((means[a] - means[b])[both], widest)
-            if both.any()
-            else _apart(means[a][rated[a]], means[b][rated[b]])
-        )
+        both, sizes = rated[a] & rated[b], (rated[a].sum(), rated[b].sum())
+        if not min(sizes):
+            test = undefined(f"{coded.systems[b if sizes[0] else a]} has no ratings").as_json()
+        elif 2 * both.sum() >= min(sizes):
+            test = _paired((means[a] - means[b])[both], widest)
+        else:
+            # Pairing would discard most ratings. The few shared dialogues count for the system with fewer.
+            own = (rated[a], rated[b] & ~both) if sizes[0] <= sizes[1] else (rated[a] & ~both, rated[b])
+            test = _apart(means[a][own[0]], means[b][own[1]], widest)
         yield {"systems": [coded.systems[a], coded.systems[b]], **test}
 
 
 def _paired(differences: np.ndarray, widest: float) -> dict[str, Any]:
     """Student's paired test. Differences that never vary have no t, and get the exact sign test."""
-    differences = differences.round(12)
+    # Rounding errors must not break the ties among the differences, or pass for differences.
+    differences = differences.round(12 - math.ceil(math.log10(widest or 1)))
     n, lead = len(differences), float(differences.mean())
-    if np.ptp(differences) == 0:
+    if np.ptp(differences) <= 1e-10 * widest:
         return Estimate(lead, n=n).as_json() | {"test": "sign", "p": min(1.0, 2 * 0.5**n) if lead else 1.0}
     spread = float(differences.var(ddof=1))
     estimate = around(lead, spread / n, n, n, -widest, widest)
@@ -83,16 +87,17 @@ def _paired(differences: np.ndarray, widest: float) -> dict[str, Any]:
     return estimate.as_json() | {"test": "paired t"} | test | {"wilcoxon_p": _wilcoxon(differences[differences != 0])}
 
 
-def _apart(first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
-    """Welch's test, for systems that share no dialogue."""
+def _apart(first: np.ndarray, second: np.ndarray, widest: float) -> dict[str, Any]:
+    """Welch's test, for systems rated on different dialogues."""
     if min(len(first), len(second)) < 2:
-        return undefined("they share no dialogue, and one of them has ratings of fewer than two").as_json()
+        return undefined("they share no dialogue, and one of them was rated on only one").as_json()
     lead, n = float(first.mean() - second.mean()), len(first) + len(second)
     a, b = (float(own.var(ddof=1)) / len(own) for own in (first, second))
-    if a + b < 1e-18:
-        return undefined("they share no dialogue, and their scores never vary").as_json()
+    if max(np.ptp(first), np.ptp(second)) <= 1e-12 * widest:
+        return undefined("they were rated on different dialogues, and their scores never vary").as_json()
     freedom = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1))
-    return around(lead, a + b, n, freedom + 1).as_json() | {"test": "Welch t"} | _student(lead, a + b, freedom)
+    estimate = around(lead, a + b, n, max(freedom, 1) + 1, -widest, widest)
+    return estimate.as_json() | {"test": "Welch t"} | _student(lead, a + b, freedom)
 
 
 def _student(lead: float, spread: float, freedom: float) -> dict[str, float]:

@@ -18,9 +18,8 @@ def intraclass(coded: Coded) -> dict[str, Estimate]:
     coded = coded.only((coded.sizes >= 2)[coded.item])
     if len(coded.items) < 2:
         return dict.fromkeys(KEYS, undefined("it needs two items with two ratings each" if coded.items else NO_OVERLAP))
-    if np.ptp(coded.value) == 0:
+    if np.ptp(scores := coded.points[coded.value]) == 0:
         return dict.fromkeys(KEYS, undefined(NO_VARIATION))
-    scores = coded.points[coded.value]
     scores = (scores - scores.mean()) / scores.std()
     sizes, totals, squares = coded.sizes, np.bincount(coded.item, scores), np.bincount(coded.item, scores**2)
     parts = np.stack([np.ones(len(sizes)), sizes, sizes**2, 1 / sizes, totals, squares, totals**2 / sizes], axis=1)

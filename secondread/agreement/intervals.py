@@ -1,8 +1,7 @@
 """Estimates with 95% jackknife intervals. The unit left out is a dialogue, as its ratings are not independent."""
 
 import math
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -56,21 +55,28 @@ def coefficient(values: np.ndarray, n: int, chance: float = 0) -> Estimate:
     """An agreement coefficient, from its estimate and replicates. `chance` is the agreement expected by luck.
 
     Perfect agreement has no jackknife variance, yet is no certainty. Its lower end is the coefficient at the lower
-    end of exact agreement on as many dialogues. Any other figure that no dialogue moves gets no interval.
+    end of exact agreement on as many dialogues. Any other figure that no dialogue moves gets no interval, nor does
+    one that a single dialogue makes defined.
     """
-    estimate = jackknife(values, n, -1, 1)
-    if estimate.low is None or estimate.high is None or estimate.high - estimate.low > 1e-9:
-        return estimate
-    if estimate.low < 1 - 1e-9:
-        return Estimate(estimate.value, n=n)
-    size = min(n, len(values) - 1)
-    least = size / (size + quantile(size) ** 2)
-    return replace(estimate, low=max(-1.0, float((least - chance) / (1 - chance))))
+    value, spread, units = float(values[0]), variance(values[1:]), min(n, len(values) - 1)
+    if spread is None or units < 2 or (spread < 1e-18 and value < 1 - 1e-9):
+        return Estimate(value, n=n)
+    if spread < 1e-18:
+        least = units / (units + quantile(units) ** 2)
+        return Estimate(min(value, 1.0), max(-1.0, float((least - chance) / (1 - chance))), 1.0, n)
+    steady = _steady_units(values[1:], units)
+    if abs(value) > 1 - 1e-9:
+        return around(value, spread, n, steady, -1, 1)
+    # Like a proportion's, a coefficient's error shrinks towards its ends. On the arcsine scale it does not.
+    angle, reach = math.asin(value), quantile(steady) * math.sqrt(spread / (1 - value**2))
+    return Estimate(value, math.sin(max(angle - reach, -math.pi / 2)), math.sin(min(angle + reach, math.pi / 2)), n)
 
 
-def jackknife(values: np.ndarray, n: int, lowest: float = -math.inf, highest: float = math.inf) -> Estimate:
-    """From an estimate and its replicates. If one dialogue alone makes the statistic defined, there is no interval."""
-    return around(float(values[0]), variance(values[1:]), n, min(n, len(values) - 1), lowest, highest)
+def _steady_units(replicates: np.ndarray, units: int) -> float:
+    """One more than Satterthwaite's degrees of freedom: a variance that a few dialogues dominate is less sure."""
+    squares = (replicates - replicates.mean()) ** 2
+    excess_kurtosis = float(len(squares) * (squares @ squares) / squares.sum() ** 2) - 3
+    return 1 + max(1.0, 2 / (2 / (units - 1) + max(excess_kurtosis, 0) / len(squares)))
 
 
 def around(
@@ -87,8 +93,9 @@ def mean(totals: np.ndarray, counts: np.ndarray, dialogue: np.ndarray, lowest: f
     """The mean of all ratings, from each item's total and count. Ratings that never vary give no interval."""
     if not len(counts):
         return undefined(NO_RATINGS)
-    estimate = jackknife(_ratio(totals, counts, dialogue), len(counts), lowest, highest)
-    return estimate if (estimate.high or 0) - (estimate.low or 0) > 1e-9 else Estimate(estimate.value, n=estimate.n)
+    values = _ratio(totals, counts, dialogue)
+    spread = variance(values[1:]) if np.ptp(values) > 1e-12 * abs(values[0]) else None
+    return around(float(values[0]), spread, len(counts), len(values) - 1, lowest, highest)
 
 
 def share(hits: np.ndarray, counts: np.ndarray, dialogue: np.ndarray) -> Estimate:
@@ -120,7 +127,6 @@ def variance(replicates: np.ndarray) -> float | None:
     return float((len(replicates) - 1) * replicates.var())
 
 
-@cache
 def quantile(units: float) -> float:
     from scipy.special import stdtrit  # Slow to import, and most commands never get here.
 

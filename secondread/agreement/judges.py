@@ -11,7 +11,8 @@ from secondread.agreement.cohen import RaterPairs
 from secondread.agreement.disputes import confusion
 from secondread.agreement.intervals import Estimate, around, divide, renumbered, undefined
 from secondread.agreement.outcomes import outcomes
-from secondread.agreement.ratings import Coded, Kind, Rating
+from secondread.agreement.ratings import LARGEST, Coded, Kind, Rating
+from secondread.errors import UserError
 
 _GROUPS = 100
 _LEAST_LABELLED = 10
@@ -24,7 +25,9 @@ def judge_report(
 
     Both columns of agreement rest on the same items: those that this judge and at least one person rated.
     """
-    own = ~people & (coded.rater == coded.raters.index(judge))
+    own = coded.rater == coded.raters.index(judge)
+    if (own & people).any():
+        raise UserError(f"{judge} is the name of both a person and a model judge. Rename one.")
     verdicts = [ratings[place] for place in np.flatnonzero(own).tolist()]
     scores = np.full(len(coded.items), np.nan)
     scores[coded.item[own]] = _scores(coded, own, verdicts)
@@ -36,7 +39,7 @@ def judge_report(
     }
     if kind == Kind.SCALE:
         report["weighted_means"] = _weighted_means(coded, scores)
-    flipped = np.array([verdict.flipped for verdict in verdicts], dtype=float)
+    flipped = _figures(verdicts, "flipped", 0, 1)
     if (known := np.isfinite(flipped)).any():
         dialogue = coded.dialogue[coded.item[own]][known]
         report["flip_rate"] = intervals.share(flipped[known], np.ones(known.sum()), dialogue).as_json()
@@ -48,11 +51,13 @@ def judge_report(
     return report
 
 
-def prediction_powered(labels: np.ndarray, predicted: np.ndarray, unlabelled: np.ndarray) -> tuple[Estimate, float]:
+def prediction_powered(
+    labels: np.ndarray, predicted: np.ndarray, unlabelled: np.ndarray, ends: tuple[float, float] = (-np.inf, np.inf)
+) -> tuple[Estimate, float]:
     """The mean that people would give, and the judge's weight in it: PPI++ (Angelopoulos, Duchi and Zrnic, 2023).
 
     People's `labels` and the judge's `predicted` are for one random sample, and `unlabelled` is the judge on the rest.
-    The weight is the one that makes the interval narrowest, so a useless judge costs nothing.
+    The weight is the one that makes the interval narrowest, so a useless judge costs next to nothing.
     """
     n, others = len(labels), len(unlabelled)
     spread = np.r_[predicted, unlabelled].var(ddof=1) * (1 + n / others)
@@ -60,13 +65,25 @@ def prediction_powered(labels: np.ndarray, predicted: np.ndarray, unlabelled: np
     errors = labels - weight * predicted
     # The weight is fitted too, which takes a degree of freedom.
     variance = float(errors.var(ddof=2) / n + weight**2 * unlabelled.var() / others)
-    value = float(errors.mean() + weight * unlabelled.mean())
-    return around(value, variance if variance > 1e-15 else None, n, n - 1), weight
+    value = float(np.clip(errors.mean() + weight * unlabelled.mean(), *ends))
+    return around(value, variance if variance > 1e-15 else None, n, n - 1, *ends), weight
+
+
+def _figures(verdicts: Sequence[Rating], field: str, lowest: float, highest: float) -> np.ndarray:
+    """NaN where the judge gave none."""
+    figures = np.array([getattr(verdict, field) for verdict in verdicts], dtype=float)
+    if (off := (figures < lowest - 1e-6) | (figures > highest + 1e-6)).any():
+        stray = verdicts[off.argmax()]
+        raise UserError(
+            f'For the item {stray.item}, "{field}" of {stray.rater} is {figures[off][0]:g}. '
+            f"It must be from {lowest:g} to {highest:g}."
+        )
+    return figures.clip(lowest, highest)
 
 
 def _scores(coded: Coded, own: np.ndarray, verdicts: Sequence[Rating]) -> np.ndarray:
     """The judge's weighted scores, or else its plain ones."""
-    weighted = np.array([verdict.weighted for verdict in verdicts], dtype=float)
+    weighted = _figures(verdicts, "weighted", *((-LARGEST, LARGEST) if coded.pair is None else (0, 1)))
     if coded.pair is not None:
         firsts = coded.pair[coded.item[own], 0].tolist()
         turned = [verdict.pair[0] != coded.systems[first] for verdict, first in zip(verdicts, firsts, strict=True)]
@@ -78,8 +95,8 @@ def _weighted_means(coded: Coded, scores: np.ndarray) -> dict[str, dict[str, Any
     means = {}
     for place, name in enumerate(coded.systems):
         own = np.isfinite(scores) & (coded.system == place)
-        ends = float(coded.points.min()), float(coded.points.max())
-        means[name or "all"] = intervals.mean(scores[own], np.ones(own.sum()), coded.dialogue[own], *ends).as_json()
+        estimate = intervals.mean(scores[own], np.ones(own.sum()), coded.dialogue[own], *coded.ends)
+        means[name or "all"] = estimate.as_json()
     return means
 
 
@@ -147,8 +164,8 @@ def _whole_corpus(coded: Coded, people: np.ndarray, scores: np.ndarray) -> dict[
             found[" over ".join(names)] = undefined(reason).as_json()
             continue
         labels = np.bincount(dialogue, totals[own])[labelled] / raters[labelled]
-        estimate, weight = prediction_powered(labels, predicted[labelled], predicted[~labelled])
-        alone = intervals.mean(labels, np.ones(len(labels)), np.arange(len(labels)), -np.inf, np.inf)
+        estimate, weight = prediction_powered(labels, predicted[labelled], predicted[~labelled], coded.ends)
+        alone = intervals.mean(labels, np.ones(len(labels)), np.arange(len(labels)), *coded.ends)
         details = {"judged": len(predicted), "weight": weight, "people_alone": alone.as_json()}
         found[" over ".join(names)] = estimate.as_json() | details
     return found

@@ -19,13 +19,15 @@ def outcomes(coded: Coded, kind: Kind) -> dict[str, Figures]:
     if kind == Kind.SCALE:
         return {"means": mean_scores(coded)}
     first = coded.counts @ (coded.points == 1)
-    shares = {name: _share(coded, first, coded.system == place) for place, name in enumerate(coded.systems)}
+    shares = {name or "all": _share(coded, first, coded.system == i) for i, name in enumerate(coded.systems)}
     return {"first_place": shares} | ({"means": mean_scores(coded)} if kind == Kind.RANK else {})
 
 
 def preference_rates(coded: Coded) -> Figures:
     """For each system, the share of its comparisons that it won. For a tie, the share of all comparisons."""
-    pair = np.zeros((0, 2)) if coded.pair is None else coded.pair
+    if (pair := coded.pair) is None:
+        nothing = intervals.undefined(intervals.NO_RATINGS).as_json()
+        return {name: nothing | {"ratings": 0} for name in (*coded.systems, *{TIE} & {*coded.scale})}
     rates = {
         name: _share(coded, (coded.counts[:, :2] * (pair == place)).sum(axis=1), (pair == place).any(axis=1))
         for place, name in enumerate(coded.systems)
@@ -37,11 +39,10 @@ def preference_rates(coded: Coded) -> Figures:
 
 def mean_scores(coded: Coded) -> Figures:
     """The mean of each system's ratings. Ratings of no named system come under `all`."""
-    totals, lowest, highest = coded.counts @ coded.points, *np.sort(coded.points)[[0, -1]].tolist()
-    means = {}
+    totals, means = coded.counts @ coded.points, {}
     for place, name in enumerate(coded.systems):
         own = coded.system == place
-        estimate = intervals.mean(totals[own], coded.sizes[own], coded.dialogue[own], lowest, highest)
+        estimate = intervals.mean(totals[own], coded.sizes[own], coded.dialogue[own], *coded.ends)
         means[name or "all"] = estimate.as_json() | {"ratings": int(coded.sizes[own].sum())}
     return means
 

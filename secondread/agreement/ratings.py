@@ -13,7 +13,10 @@ import numpy as np
 from secondread.errors import UserError
 
 MOST_VALUES = 1000
+LARGEST = 1e12
 TIE = "tie"
+UNNAMED = "unnamed"
+"""The system of the items that name none, where others do."""
 
 Scale = tuple[str, ...]
 """Every value that could have been given, in order."""
@@ -112,12 +115,14 @@ class Coded:
         place[item] = np.arange(len(ratings))
         samples = [ratings[i] for i in place.tolist()]
         named = {name for rating in samples for name in rating.pair or (rating.system,)}
-        systems = [*systems, *sorted(named - set(systems))]
+        systems = [""] if named == {""} else [*dict.fromkeys([*systems, *sorted(name or UNNAMED for name in named)])]
         index = {name: place for place, name in enumerate(systems)}
         dialogue = encode([rating.dialogue or rating.item for rating in samples])[1]
-        system = np.array([index.get(rating.system, 0) for rating in samples], dtype=np.int64)
+        system = np.array([index.get(rating.system or UNNAMED, 0) for rating in samples], dtype=np.int64)
 
         if samples and all(rating.pair for rating in samples):
+            if odd := next((r for r in samples if len(r.pair) != 2 or len({*r.pair} - {"", TIE}) != 2), None):
+                raise UserError(f'The item {odd.item} needs two different systems, neither of them named "{TIE}".')
             pair = np.sort([[index[name] for name in rating.pair] for rating in samples], axis=1)
             winner = np.array([-1 if text == TIE else index.get(text, -2) for text in values])[value]
             value = np.select([winner == pair[item, 0], winner == pair[item, 1], winner == -1], [0, 1, 2], -1)
@@ -127,11 +132,13 @@ class Coded:
             scale = (*(systems if len(systems) == 2 else ("first", "second")), *[TIE] * (TIE in (*scale, *values)))
             return cls(item, rater, value, items, raters, scale, systems, dialogue, system, pair)
 
-        scale = scale or tuple(sorted(values, key=lambda text: number(text) or 0))
+        scale = tuple(dict.fromkeys(scale) or sorted(values, key=lambda text: number(text) or 0))
         if len(scale) > MOST_VALUES:
             raise UserError(f"The ratings take {len(scale):,} values, and {MOST_VALUES:,} is the most. Round them.")
         if off := set(values) - set(scale):
             raise UserError(f'"{min(off)}" is not on the scale {", ".join(scale)}.')
+        if huge := [text for text in scale if abs(number(text) or 0) > LARGEST]:
+            raise UserError(f"{huge[0]} is too large for a rating. Correct it, or use a larger unit.")
         places = np.array([scale.index(text) for text in values], dtype=np.int64)
         return cls(item, rater, places[value], items, raters, scale, systems, dialogue, system)
 
@@ -180,6 +187,11 @@ class Coded:
         if self.pair is not None:
             return np.array([1, 0, 0.5])[: len(self.scale)]
         return np.arange(1.0, len(self.scale) + 1) if self.numbers is None else self.numbers
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """The lowest and the highest that a mean could be."""
+        return (float(self.points.min()), float(self.points.max())) if self.scale else (0, 0)
 
     def distances(self, power: int = 0) -> np.ndarray:
         """Values × values, from 0 to 1: how much each disagreement weighs. 0 is unweighted, 2 quadratic."""

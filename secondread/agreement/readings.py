@@ -1,13 +1,15 @@
 """What each figure means, in a sentence."""
 
+from itertools import accumulate
 from typing import Any
 
-from secondread.agreement.ratings import TIE, Kind
+from secondread.agreement.ratings import TIE, Kind, number
 from secondread.text import listed
 
 Figure = dict[str, Any]
 
 LEVEL = 0.05
+_CHANCE = "no better than chance"
 TITLES = {
     "exact_agreement": "Exact agreement",
     "fleiss_kappa": "Fleiss’ κ",
@@ -29,6 +31,20 @@ TITLES = {
 _KAPPA = ((0.8, "almost perfect"), (0.6, "substantial"), (0.4, "moderate"), (0.2, "fair"), (0, "slight"))
 _ALPHA = ((0.8, "reliable"), (0.667, "enough for tentative conclusions"), (0, "too low to rely on one rating"))
 _ICC = ((0.9, "excellent"), (0.75, "good"), (0.5, "moderate"), (0, "poor"))
+_LEADERS = {
+    Kind.PREFERENCE: ("won most often", " of its comparisons"),
+    Kind.CATEGORY: ("came up most often", " of ratings"),
+    Kind.RANK: ("came first most often", " of ratings"),
+    Kind.BEST: ("came out among the best most often", " of ratings"),
+}
+_BEATS = {
+    Kind.PREFERENCE: "is preferred to",
+    Kind.SCALE: "scores higher than",
+    Kind.RANK: "ranks above",
+    Kind.BEST: "is among the best more often than",
+}
+# Where the rarer answers fill fewer items than this, simulated intervals of κ held the truth too seldom.
+_FEW_ITEMS = 10
 
 
 def written(value: float, form: str = ".2f") -> str:
@@ -62,14 +78,17 @@ def add_readings(report: dict[str, Any]) -> None:
 
 def _band(key: str, value: float) -> str:
     bands = _ALPHA if key.startswith("krippendorff") else _ICC if key.startswith("icc") else _KAPPA
-    return next((word for floor, word in bands if value > floor + 1e-12), "no better than chance")
+    if round(value, 2) <= 0:
+        return _CHANCE
+    # The bands of κ include their upper ends, and the others their lower ends.
+    return next(word for floor, word in bands if value > floor + (1e-12 if bands is _KAPPA else -1e-12))
 
 
 def _coefficient(key: str, figure: Figure) -> str:
     if key == "exact_agreement":
         return f"two raters gave the same answer {figure['value']:.0%} of the time"
     band = _band(key, figure["value"])
-    unsure = figure["low"] is not None and figure["low"] <= 0 < figure["value"] - 1e-12
+    unsure = figure["low"] is not None and figure["low"] <= 0 and band != _CHANCE
     return f"{band}, and may be chance alone" if unsure else band
 
 
@@ -90,24 +109,33 @@ def _paradox(report: dict[str, Any]) -> str:
     kappa, exact = report["fleiss_kappa"]["value"], report["exact_agreement"]["value"]
     if kappa is None:
         return ""
-    shares = [count / report["ratings"] for count in report["values"].values()]
+    scale, shares = report["scale"], [count / report["ratings"] for count in report["values"].values()]
     if exact >= 0.65 and kappa <= 0.4 and report["gwet_ac1"]["value"] - kappa >= 0.2:
+        answer = scale[shares.index(max(shares))]
+        several = report["kind"] == Kind.PREFERENCE and answer != TIE and answer not in report["preference"]
+        named = f"for the system that is listed {answer} of the two" if several else f"“{answer}”"
+        frail = " So few answers differ that κ is less sure than its interval suggests."
         return (
             f"κ is low although raters agree {exact:.0%} of the time, because {max(shares):.0%} of all answers are "
-            f"“{report['scale'][shares.index(max(shares))]}”. With such one-sided answers, guessing raters would agree "
+            f"{named}. With such one-sided answers, guessing raters would agree "
             f"{(exact - kappa) / (1 - kappa):.0%} of the time, and κ counts only what lies beyond that. Gwet’s AC1 is "
             f"less sensitive to this, and is {written(report['gwet_ac1']['value'])}. Report both."
+            f"{frail * ((1 - max(shares)) * report['items'] < _FEW_ITEMS)}"
         )
     alpha, ac2 = (report.get(key, {}).get("value") for key in ("krippendorff_alpha_ordinal", "gwet_ac2"))
     if alpha is None or ac2 is None or ac2 < 0.5 or alpha > 0.4 or ac2 - alpha < 0.3:
         return ""
-    width = max(1, len(shares) // 2)
-    start = max(range(len(shares) - width + 1), key=lambda place: sum(shares[place : place + width]))
-    return (
-        f"AC2 is {written(ac2)} while α is only {written(alpha)}, because {sum(shares[start : start + width]):.0%} of "
-        f"ratings lie from {report['scale'][start]} to {report['scale'][start + width - 1]}. AC2 credits raters for "
-        "staying close on the whole scale; α and κ ask whether they tell the same items apart. Report both."
-    )
+    below = [0, *accumulate(shares)]
+    for width in range(1, (len(scale) + 3) // 2):
+        share, start = max((below[place + width] - below[place], place) for place in range(len(below) - width))
+        if share >= 2 / 3:
+            where = f"lie from {scale[start]} to {scale[start + width - 1]}" if width > 1 else f"are {scale[start]}"
+            return (
+                f"AC2 is {written(ac2)} while α is only {written(alpha)}, because {share:.0%} of ratings {where}. AC2 "
+                "credits raters for staying close on the whole scale; α and κ ask whether they tell the same items "
+                "apart. Report both."
+            )
+    return ""
 
 
 def _outcome(report: dict[str, Any]) -> str:
@@ -123,18 +151,26 @@ def _outcome(report: dict[str, Any]) -> str:
     if kind == Kind.SCALE:
         if len(level) > 1:
             return f"{listed(level)} share the highest mean, {written(best['value'])}."
-        numeric = "krippendorff_alpha_interval" in report
-        mean = stated(best, unit=f" out of {report['scale'][-1] if numeric else len(report['scale'])}")
+        mean = stated(best, unit=_out_of(report))
         return f"{name} has the highest mean, {mean}." if others else f"The mean rating is {mean}."
     if kind == Kind.PREFERENCE and len(others) == 1:
         ties = f" Ties make up {figures[TIE]['value']:.0%}." if figures.get(TIE, {}).get("value") else ""
         lead = stated(best, ".0%", " of ratings")
         return f"Raters preferred {name} in {lead} and {others[0][0]} in {others[0][1]['value']:.0%}.{ties}"
-    verb = {Kind.PREFERENCE: "won", Kind.CATEGORY: "came up"}.get(kind, "came first")
-    unit = " of its comparisons" if kind == Kind.PREFERENCE else " of ratings"
+    if kind != Kind.CATEGORY and not (others and best["value"]):
+        return "Every comparison was a tie." * (kind == Kind.PREFERENCE)
+    verb, unit = _LEADERS[kind]
     if len(level) > 1:
-        return f"{listed(level)} {verb} most often, each in {best['value']:.0%}{unit}."
-    return f"{name} {verb} most often, in {stated(best, '.0%', unit)}."
+        return f"{listed(level)} {verb}, each in {best['value']:.0%}{unit}."
+    return f"{name} {verb}, in {stated(best, '.0%', unit)}."
+
+
+def _out_of(report: dict[str, Any]) -> str:
+    """The highest value that occurs need not be the top of the scale."""
+    numbers = [value for value in map(number, report["scale"]) if value is not None]
+    if len(numbers) < len(report["scale"]):
+        return f" out of {len(report['scale'])}"
+    return f" out of {max(numbers):g}" if report["scale_given"] and min(numbers) >= 0 else ""
 
 
 def _comparison(test: dict[str, Any], kind: str, *, several: bool) -> str:
@@ -147,7 +183,7 @@ def _comparison(test: dict[str, Any], kind: str, *, several: bool) -> str:
         return f"No difference is shown between {first} and {second} ({evidence}), which does not make them equal."
     if (test["value"] < 0) != (kind == Kind.RANK):
         first, second = second, first
-    verb = {Kind.SCALE: "scores higher than", Kind.PREFERENCE: "is preferred to"}.get(Kind(kind), "ranks above")
+    verb = _BEATS[Kind(kind)]
     frail = " It does not survive a correction over all the questions." * (test["p_holm_all_questions"] >= LEVEL)
     return f"{first} {verb} {second} ({evidence}).{frail}"
 

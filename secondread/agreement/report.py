@@ -73,10 +73,12 @@ def question_report(ratings: Sequence[Rating], asked: Asked) -> dict[str, Any]:
     everyone = Coded.of(ratings, asked.scale, asked.systems)
     level = "nominal" if kind == Kind.PREFERENCE else asked.level
     _check_level(level, everyone, ordered=bool(asked.scale))
+    _check_kind(kind, everyone, ordered=bool(asked.scale))
     coded = everyone.only(people)
     found = {
         "kind": kind.value,
         "scale": list(coded.scale),
+        "scale_given": bool(asked.scale),
         "items": len(coded.items),
         "dialogues": coded.dialogues,
         "raters": len(coded.raters),
@@ -85,8 +87,6 @@ def question_report(ratings: Sequence[Rating], asked: Asked) -> dict[str, Any]:
         "values": dict(zip(coded.scale, coded.counts.sum(axis=0).astype(int).tolist(), strict=True)),
         **_agreement(coded, level, ordered=kind in (Kind.SCALE, Kind.RANK)),
     }
-    if len(coded.systems) > MOST_SYSTEMS:
-        raise UserError(f"The ratings name {len(coded.systems):,} systems, and {MOST_SYSTEMS} is the most.")
     found |= outcomes(coded, kind)
     if len(coded.systems) > 1 and coded.items and kind != Kind.CATEGORY:
         found["comparisons"] = comparisons(coded, kind)
@@ -97,6 +97,17 @@ def question_report(ratings: Sequence[Rating], asked: Asked) -> dict[str, Any]:
         name: judge_report(everyone, people, ratings, name, kind, random_sample=asked.random_sample) for name in judges
     }
     return found
+
+
+def _check_kind(kind: Kind, coded: Coded, *, ordered: bool) -> None:
+    if len(coded.systems) > MOST_SYSTEMS:
+        raise UserError(f"The ratings name {len(coded.systems):,} systems, and {MOST_SYSTEMS} is the most.")
+    if kind in (Kind.SCALE, Kind.RANK) and coded.numbers is None and not ordered:
+        raise UserError("Scores and ranks need numbers, or a scale that orders the words.")
+    if kind == Kind.RANK and (coded.points < 1).any():
+        raise UserError(f"Ranks count from 1, the best, and these start at {coded.ends[0]:g}.")
+    if kind == Kind.BEST and (odd := [value for value in coded.scale if number(value) not in (0, 1)]):
+        raise UserError(f'A choice of the best is 1 for a system that was chosen and otherwise 0, not "{odd[0]}".')
 
 
 def _check_level(level: str, coded: Coded, *, ordered: bool) -> None:
