@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from statistics import NormalDist
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -38,29 +39,45 @@ class Plan(BaseModel):
 
 
 def plan(asked: Plan) -> dict[str, Any]:
-    """By the power of the paired t test. Several pairs share the level equally, which is Holm's strictest step."""
-    from scipy.special import nctdtr, stdtrit
-
+    """Several pairs share the level equally, which is Holm's strictest step."""
+    pairs = math.comb(asked.systems, 2)
+    level = asked.alpha / pairs
+    # The share of one rating's variance that is left in the mean of an item's ratings.
+    left = asked.correlation + (1 - asked.correlation) / asked.raters_per_item
     if asked.preference is None:
-        gap, spread = asked.difference or 0, asked.sd
-        effect = f"a mean difference of {gap:g}"
+        gap = asked.difference or 0
+        dialogues = _for_scores(gap / asked.sd / math.sqrt(left), level, asked.power)
+        effect, items = f"a mean difference of {gap:g}", dialogues * asked.systems
     else:
         gap = abs(2 * asked.preference - 1) * (1 - asked.ties)
-        spread = math.sqrt(1 - asked.ties - gap**2)
-        effect = f"a preference of {asked.preference * 100:.4g}%"
-    pairs = math.comb(asked.systems, 2)
-    size = gap / spread / math.sqrt(asked.correlation + (1 - asked.correlation) / asked.raters_per_item)
-
-    def enough(dialogues: int) -> bool:
-        # Far in the tail, where the test cannot miss, SciPy gives NaN.
-        miss = nctdtr(dialogues - 1, size * math.sqrt(dialogues), stdtrit(dialogues - 1, 1 - asked.alpha / pairs / 2))
-        return not miss > 1 - asked.power
-
-    dialogues = bisect_left(range(_MOST), True, lo=2, key=enough)
-    items = dialogues * (asked.systems if asked.preference is None else pairs)
+        dialogues = _for_preferences(gap, max(0, 1 - asked.ties - gap**2) * left, level, asked.power)
+        effect, items = f"a preference of {asked.preference * 100:.4g}%", dialogues * pairs
     reading = (
-        f"To detect {effect} with {asked.power:.0%} power, rate {'over ' * (dialogues == _MOST)}{dialogues:,} "
+        f"To detect {effect} with {asked.power * 100:.6g}% power, rate {'over ' * (dialogues == _MOST)}{dialogues:,} "
         f"dialogues: {items:,} items, and {items * asked.raters_per_item:,} ratings in all."
     )
     counts = {"dialogues": dialogues, "items": items, "ratings": items * asked.raters_per_item}
     return counts | {"reading": reading, "assumptions": asked.model_dump(exclude_none=True)}
+
+
+def _for_scores(size: float, level: float, power: float) -> int:
+    """By the power of the paired t test."""
+    from scipy.special import nctdtr, stdtrit
+
+    def enough(dialogues: int) -> bool:
+        # Far in the tail, where the test cannot miss, SciPy gives NaN.
+        return not nctdtr(dialogues - 1, size * math.sqrt(dialogues), stdtrit(dialogues - 1, 1 - level / 2)) > 1 - power
+
+    return bisect_left(range(_MOST), True, lo=2, key=enough)
+
+
+def _for_preferences(gap: float, variance: float, level: float, power: float) -> int:
+    """The usual formula for paired proportions, as for McNemar's test.
+
+    That of the t test would promise too much, since wins and losses vary more as the lead shrinks.
+    """
+    z = NormalDist().inv_cdf
+    needed = ((z(1 - level / 2) * math.sqrt(variance + gap**2) + z(power) * math.sqrt(variance)) / gap) ** 2
+    # Even if every dialogue goes one way, the report's sign test needs this many.
+    fewest = math.floor(math.log2(2 / level)) + 1
+    return min(_MOST, max(fewest, math.ceil(needed)))

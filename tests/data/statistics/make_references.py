@@ -17,7 +17,7 @@ import ppi_py
 import statsmodels.api as sm
 from irrCAC.raw import CAC
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.power import TTestPower
+from statsmodels.stats.power import TTestPower, normal_sample_size_one_tail
 from statsmodels.stats.proportion import proportion_confint
 
 chance = np.random.default_rng(0)
@@ -44,7 +44,9 @@ def scores(items, raters, missing):
         return found | {"lme4": {"icc": item / (item + rater + error), "icc_consistency": item / (item + error)}}
     pingouin.options["round"] = None
     icc = pingouin.intraclass_corr(long, "item", "rater", "value")["ICC"]
-    return found | {"pingouin": {"icc_one_way": icc[0], "icc": icc[1], "icc_consistency": icc[2], "icc_average": icc[4]}}
+    return found | {
+        "pingouin": {"icc_one_way": icc[0], "icc": icc[1], "icc_consistency": icc[2], "icc_average": icc[4]}
+    }
 
 
 def contests(ties, missing):
@@ -80,6 +82,12 @@ def powered(slope):
     return {"labels": labels[:40], "judged": judged, **found}
 
 
+def needed(preference, alpha, power):
+    spread = np.sqrt(preference * (1 - preference))
+    return normal_sample_size_one_tail(preference - 0.5, power, alpha / 2, std_null=0.5, std_alternative=spread)
+
+
+rates = [(0.55, 0.05, 0.8), (0.6, 0.05, 0.8), (0.7, 0.01, 0.9)]
 p_values = [0.04, 0.001, 0.3, 0.011, 0.012, 0.04, 0.9]
 plans = [(0.2, 0.05, 0.8), (0.5, 0.05, 0.9), (1.2, 0.05, 0.8), (0.3, 0.01, 0.95), (0.05, 0.05, 0.5)]
 packages = ("irrCAC", "pingouin", "statsmodels", "choix", "ppi-python")
@@ -95,6 +103,7 @@ references = {
     "holm": {"p": p_values, "corrected": multipletests(p_values, method="holm")[1]},
     "wilson": [[hits, 400, *proportion_confint(hits, 400, method="wilson")] for hits in (0, 12, 200, 400)],
     "power": [[size, alpha, power, TTestPower().solve_power(size, None, alpha, power)] for size, alpha, power in plans],
+    "proportion_power": [[*asked, needed(*asked)] for asked in rates],
 }
 lines = (f"{json.dumps(key)}: {json.dumps(own, default=np.ndarray.tolist)}" for key, own in references.items())
 Path(__file__).with_name("references.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
