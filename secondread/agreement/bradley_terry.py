@@ -28,7 +28,7 @@ def bradley_terry(contests: Contests, systems: Sequence[str]) -> dict[str, Any]:
     linked = np.isfinite(paths) & np.isfinite(paths.T) | np.eye(len(systems), dtype=bool)
     strengths: dict[str, dict[str, Any]] = {}
     groups: list[dict[str, Any]] = []
-    for members in dict.fromkeys(tuple(np.flatnonzero(row)) for row in linked):
+    for members in dict.fromkeys(tuple(np.flatnonzero(row).tolist()) for row in linked):
         names = [systems[member] for member in members]
         # Without a circle that has more wins than ties, widening the gaps and ν together always fits better.
         if (np.diag(paths)[list(members)] >= 0).all():

@@ -40,6 +40,8 @@ class RaterPairs:
         keys = coded.rater[first] * len(coded.raters) + coded.rater[second]
         dialogue = coded.dialogue[coded.item[first]]
         order = np.argsort(keys * coded.dialogues + dialogue)
+        repeats = np.diff(keys[order], prepend=-1, append=-1) == 0
+        order = order[repeats[:-1] | repeats[1:]]
         first, second, keys, dialogue = first[order], second[order], keys[order], dialogue[order]
         new_pair = np.diff(keys, prepend=-1) > 0
         new_run = new_pair | (np.diff(dialogue, prepend=-1) > 0)
@@ -47,10 +49,11 @@ class RaterPairs:
         self._run_pair, self._run_dialogue = self._pair[new_run], dialogue[new_run]
         self._item, self._x, self._y = coded.item[first], coded.value[first], coded.value[second]
         self._shared = np.bincount(self._pair)
+        self._known: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def mean(self, power: int = 0) -> Estimate:
         """Over the pairs that have a defined κ. `power` is that of the weights: 1 linear, 2 quadratic."""
-        if not (self._shared >= 2).any():
+        if not len(self._shared):
             one = self._including
             return undefined(f"nobody shares two items with {one}" if one else "no two raters share two items")
         kappas, without = self._kappas(power)
@@ -66,13 +69,13 @@ class RaterPairs:
 
     def each(self, power: int = 0) -> list[dict[str, Any]]:
         """The pairs among the `LISTED_RATERS` busiest raters."""
-        if not (self._shared >= 2).any():
+        if not len(self._shared):
             return []
         kappas, without = self._kappas(power)
         raters = np.stack(np.divmod(self._keys, len(self.coded.raters)), axis=1)
         starts, chance = np.r_[0, np.bincount(self._run_pair).cumsum()], chance_agreement(self.coded)
         pairs = []
-        for i in np.flatnonzero((self._shared >= 2) & busiest(self.coded, LISTED_RATERS)[raters].all(axis=1)):
+        for i in np.flatnonzero(busiest(self.coded, LISTED_RATERS)[raters].all(axis=1)):
             values, items = np.r_[kappas[i], without[starts[i] : starts[i + 1]]], int(self._shared[i])
             kappa = undefined(NO_VARIATION) if np.isnan(kappas[i]) else coefficient(values, items, chance)
             pairs.append({"raters": [self.coded.raters[r] for r in raters[i]], "items": items, **kappa.as_json()})
@@ -80,6 +83,8 @@ class RaterPairs:
 
     def _kappas(self, power: int) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's κ, and for each run, its pair's κ without it."""
+        if power in self._known:
+            return self._known[power]
         pair, run, x, y, shared = self._pair, self._run, self._x, self._y, self._shared
         distances, size = self.coded.distances(power), len(self.coded.scale)
         cells = [pair * size + values for values in (x, y)]
@@ -88,13 +93,22 @@ class RaterPairs:
         observed, expected = np.bincount(pair, apart), (from_xs * ys).sum(axis=1)
         kappas = 1 - shared * divide(observed, expected)
 
-        within = apart
-        if len(self._run_pair) < len(run):
-            within = np.zeros(len(run))
-            for value in np.unique(y):
-                within[y == value] = np.bincount(run, distances[value][x])[run[y == value]]
-        lost = np.bincount(run, from_ys.ravel()[cells[0]] + from_xs.ravel()[cells[1]] - within)
+        lost = np.bincount(run, from_ys.ravel()[cells[0]] + from_xs.ravel()[cells[1]]) - self._within_runs(distances)
         left = shared[self._run_pair] - np.bincount(run)
         without = 1 - left * divide(observed[self._run_pair] - np.bincount(run, apart), expected[self._run_pair] - lost)
-        kappas[shared < 2] = without[left < 2] = np.nan
-        return kappas, without
+        without[left < 2] = np.nan
+        return self._known.setdefault(power, (kappas, without))
+
+    def _within_runs(self, distances: np.ndarray) -> np.ndarray:
+        """For each run, the sum of distances from each of one rater's values to each of the other's."""
+        run, x, y = self._run, self._x, self._y
+        # One pass over the co-ratings for each value, or for each step within the longest run: whichever are fewer.
+        if (longest := np.bincount(run).max()) > len(distances):
+            rows = enumerate(distances)
+            return np.sum([np.bincount(run, row[x]) * np.bincount(run, y == value) for value, row in rows], axis=0)
+        flat, x = distances.ravel(), x * len(distances)
+        sums = flat[x + y]
+        for gap in range(1, longest):
+            near = np.flatnonzero(run[gap:] == run[:-gap])
+            sums[near] += flat[x[near] + y[near + gap]] + flat[x[near + gap] + y[near]]
+        return np.bincount(run, sums)

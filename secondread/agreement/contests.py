@@ -22,7 +22,8 @@ class Contests:
         """A ranking is a contest between every two of its systems. Two that are both not the best had none."""
         dialogue = coded.dialogue[coded.item]
         if coded.pair is not None:
-            return cls(dialogue, *coded.pair[coded.item].T, np.array([1, -1, 0])[coded.value])
+            first, second = coded.pair[coded.item].T
+            return cls(dialogue, first, second, np.array([1, -1, 0])[coded.value])
         system, points = coded.system[coded.item], coded.points[coded.value]
         # Two dialogues with one text are one cluster, yet were ranked apart: what precedes the system tells which.
         shown = [item.removesuffix(f":{coded.systems[s]}") for item, s in zip(coded.items, coded.system, strict=True)]

@@ -73,7 +73,7 @@ def _figures(verdicts: Sequence[Rating], field: str, lowest: float, highest: flo
     """NaN where the judge gave none."""
     figures = np.array([getattr(verdict, field) for verdict in verdicts], dtype=float)
     if (off := (figures < lowest - 1e-6) | (figures > highest + 1e-6)).any():
-        stray = verdicts[off.argmax()]
+        stray = verdicts[int(off.argmax())]
         raise UserError(
             f'For the item {stray.item}, "{field}" of {stray.rater} is {figures[off][0]:g}. '
             f"It must be from {lowest:g} to {highest:g}."

@@ -13,6 +13,7 @@ import numpy as np
 from secondread.errors import UserError
 
 MOST_VALUES = 1000
+MOST_CELLS = 10_000_000
 LARGEST = 1e12
 TIE = "tie"
 UNNAMED = "unnamed"
@@ -127,14 +128,15 @@ class Coded:
             winner = np.array([-1 if text == TIE else index.get(text, -2) for text in values])[value]
             value = np.select([winner == pair[item, 0], winner == pair[item, 1], winner == -1], [0, 1, 2], -1)
             if (value < 0).any():
-                stray = ratings[value.argmin()]
+                stray = ratings[int(value.argmin())]
                 raise UserError(f'"{stray.value}" is neither a tie nor a system of the item {stray.item}.')
             scale = (*(systems if len(systems) == 2 else ("first", "second")), *[TIE] * (TIE in (*scale, *values)))
             return cls(item, rater, value, items, raters, scale, systems, dialogue, system, pair)
 
         scale = tuple(dict.fromkeys(scale) or sorted(values, key=lambda text: number(text) or 0))
-        if len(scale) > MOST_VALUES:
-            raise UserError(f"The ratings take {len(scale):,} values, and {MOST_VALUES:,} is the most. Round them.")
+        # The statistics hold items × values numbers, several times over. A scale of 0 to 100 is always allowed.
+        if len(scale) > (most := min(MOST_VALUES, max(101, MOST_CELLS // max(len(items), 1)))):
+            raise UserError(f"The ratings take {len(scale):,} values, and {most:,} is the most. Round them.")
         if off := set(values) - set(scale):
             raise UserError(f'"{min(off)}" is not on the scale {", ".join(scale)}.')
         if huge := [text for text in scale if abs(number(text) or 0) > LARGEST]:
