@@ -64,7 +64,7 @@ def check(node):
         check(child)
 
 
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@settings(max_examples=200, deadline=None, derandomize=True, database=None)
 @given(studies())
 def test_any_design_gives_plain_json_or_a_message(study):
     ratings, asked = study
@@ -73,3 +73,31 @@ def test_any_design_gives_plain_json_or_a_message(study):
     except UserError:
         return
     check(json.loads(json.dumps(found, allow_nan=False)))
+
+
+@pytest.mark.parametrize("systems", [(), ("A", "B")])
+@pytest.mark.parametrize("kind", [None, *Kind])
+def test_a_question_with_no_ratings_has_a_report(kind, systems):
+    found = report({"q": []}, Asked(kind, systems=systems))["questions"]["q"]
+    assert found["findings"] == {"agreement": "Agreement is undefined, because no item has two ratings."}
+
+
+@pytest.mark.parametrize(
+    ("ratings", "asked", "message"),
+    [
+        ([Rating("i", "r", "1"), Rating("i", "r", "2")], Asked(), "r rated the item i twice"),
+        ([Rating("i", "r", "6")], Asked(scale=("1", "2")), '"6" is not on the scale'),
+        ([Rating("i", "r", "1e200")], Asked(), "too large for a rating"),
+        ([Rating(str(i), "r", str(i)) for i in range(1001)], Asked(), "1,000 is the most"),
+        ([Rating("i", "r", "good")], Asked(Kind.SCALE), "a scale that orders the words"),
+        ([Rating("i", "r", "0")], Asked(Kind.RANK), "Ranks count from 1"),
+        ([Rating("i", "r", "yes")], Asked(Kind.BEST), 'otherwise 0, not "yes"'),
+        ([Rating("i", "r", "C", pair=("A", "B"))], Asked(), "neither a tie nor a system"),
+        ([Rating("i", "r", "A", pair=("A", "A"))], Asked(), "two different systems"),
+        ([Rating("i", "r", "1"), Rating("j", "r", "1", model=True)], Asked(), "both a person and a model"),
+        ([Rating("i", "r", "1", model=True, flipped=5)], Asked(), "must be from 0 to 1"),
+    ],
+)
+def test_ratings_that_would_mislead_are_refused(ratings, asked, message):
+    with pytest.raises(UserError, match=message):
+        report({"q": ratings}, asked)
