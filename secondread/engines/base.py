@@ -21,7 +21,7 @@ class Generate:
 
 @dataclass(frozen=True)
 class Score:
-    """The probability that the reply starts with each option."""
+    """The probability that the reply starts with each option, and not with a longer one."""
 
     prompt: str
     options: tuple[str, ...]

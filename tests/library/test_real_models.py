@@ -5,11 +5,13 @@ import re
 import pytest
 import torch
 
+from secondread.agreement.ratings import Kind
 from secondread.engines.base import Generate, Score
 from secondread.engines.hub import locate
 from secondread.engines.pool import Pool
 from secondread.engines.transformers import load, loading
 from secondread.formats.turns import parse_turns
+from secondread.judge import Case, Criterion, judge
 from secondread.prompts import built_in
 from secondread.quartz.method import Quartz
 from secondread.quartz.questions import pairs_pattern
@@ -138,3 +140,23 @@ def test_the_probability_ranker_prefers_the_summary_with_the_facts(engines):
     settings = Settings(**parts, questions=4, ranker="probability")
     [outcome] = quartz(engines, settings).run([Dialogue("d", parse_turns(talk), summaries=summaries)])
     assert outcome.winner == "faithful"
+
+
+def test_a_real_judge_scores_and_compares(engines):
+    pool = Pool(load=lambda files: engines[files.name])
+    summaries = ["The patient is allergic to penicillin.", "The weather is fine."]
+    scale = Criterion("relevance", "Does it keep what matters?", Kind.SCALE, [(str(n), "") for n in range(11)])
+    [[score]] = judge(pool, SMALL_T5, [Case(TALK, summaries[:1])], [scale])
+    assert 0 <= int(score.value) <= 10
+    assert 0 < score.weighted[0] < 10
+    cases = [Case(TALK, summaries), Case(TALK, summaries[::-1])]
+    [[forward], [backward]] = judge(pool, SMALL_CHAT_MODEL, cases, [Criterion("relevance", "", Kind.PREFERENCE)])
+    assert (forward.places, forward.flipped) == (backward.places[::-1], backward.flipped)
+    assert forward.weighted[0] + backward.weighted[0] == pytest.approx(1)
+
+
+def test_an_option_does_not_take_the_probability_of_a_longer_one(engines):
+    asked = [Score("What is 5 + 5? Answer with a number.", options) for options in [("1", "2"), ("1", "10")]]
+    alone, beside = (reply.probabilities for reply in in_order(engines[SMALL_CHAT_MODEL].score(asked)))
+    assert sum(beside) == pytest.approx(alone[0], rel=1e-3)
+    assert beside[1] > 0

@@ -34,6 +34,15 @@ Step = Callable[[list[int], list[int]], torch.Tensor]
 """Keeps the listed rows of a batch, feeds each one token, and returns their next logits."""
 
 
+def _apart(options: Sequence[Tokens], probabilities: Sequence[float]) -> tuple[float, ...]:
+    """Takes what belongs to "10" away from "1", where the tokenizer spells it "1", "0"."""
+    own: dict[Tokens, float] = {}
+    for option, probability in sorted(zip(options, probabilities, strict=True), key=lambda pair: -len(pair[0])):
+        longer = sum(p for other, p in own.items() if len(other) > len(option) and other[: len(option)] == option)
+        own[option] = max(0.0, probability - longer)
+    return tuple(own[option] for option in options)
+
+
 class TransformersEngine(ABC):
     def __init__(self, name: str, model: Any, tokenizer: Any) -> None:
         self.name = name
@@ -71,7 +80,7 @@ class TransformersEngine(ABC):
                 jobs.append(job)
         for batch in self._batches(jobs):
             for job, probabilities in zip(batch, self._weigh(batch), strict=True):
-                yield job.index, Reply(probabilities=probabilities, prompt_tokens=len(job.prompt))
+                yield job.index, Reply(probabilities=_apart(job.options, probabilities), prompt_tokens=len(job.prompt))
 
     def close(self) -> None:
         del self.model
