@@ -1,11 +1,14 @@
 """A file that a user gave us."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 import charset_normalizer
 
 from secondread.errors import UserError, located
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,11 @@ class Source:
         return PurePath(self.name).suffix.lower()
 
     def text(self) -> str:
-        match = charset_normalizer.from_bytes(
-            self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-        ).best()
+        # Its own ranking goes by how natural the text looks, which misreads a sheet that mixes scripts.
+        matches = charset_normalizer.from_bytes(
+            self.data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf
+        )
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
         if match is None:
             raise self.error("is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
         return str(match).removeprefix("\ufeff")
