@@ -1,0 +1,41 @@
+"""A report's tables and methods paragraph, for `\\input`. They need the booktabs and graphicx packages."""
+
+from collections.abc import Sequence
+
+from secondread.reporting.parts import Section, Table
+
+_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": "$<$", ">": "$>$", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
+    | {"κ": r"$\kappa$", "α": r"$\alpha$", "ρ": r"$\rho$", "−": "$-$", "×": r"$\times$", "–": "--"}
+    | {"’": "'", "“": "``", "”": "''"}
+)
+
+
+def escaped(text: object) -> str:
+    return str(text).translate(_ESCAPES)
+
+
+def report_latex(sections: Sequence[Section], methods: str) -> str:
+    parts = [r"% Needs \usepackage{booktabs} and \usepackage{graphicx}.", rf"\paragraph{{Methods.}} {escaped(methods)}"]
+    for section in sections:
+        parts += [_table(section, block.table) for block in section.everything if not isinstance(block, str)]
+        parts.append(r"\clearpage")  # LaTeX stops if too many tables are waiting for a place.
+    return "\n\n".join(parts) + "\n"
+
+
+def _table(section: Section, table: Table) -> str:
+    header, *rows = ("  " + " & ".join(map(escaped, row)) + r" \\" for row in [table.header, *table.rows])
+    columns = "".join("l" if place in table.words else "r" for place in range(len(table.header)))
+    lines = [
+        r"\begin{table}[htbp]",
+        r"\centering",
+        rf"\caption{{{escaped(f'{section.title}: {table.title}. {table.note}'.strip())}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"  \toprule", header, r"  \midrule", *rows, r"  \bottomrule"),
+        r"\end{tabular}}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,158 @@
+"""What a report is made of. Every writer takes these."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from secondread.agreement.readings import Figure, written
+
+
+class Number(NamedTuple):
+    """Rounded for the eye, and whole in a spreadsheet."""
+
+    value: float
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Cell = str | Number
+
+
+def figure(value: float | None, form: str = ".2f") -> Cell:
+    return "" if value is None else Number(value, written(value, form))
+
+
+def count(value: int) -> Number:
+    return Number(value, f"{value:,}")
+
+
+def interval(estimate: Figure, form: str) -> str:
+    return (
+        "" if estimate.get("low") is None else f"{written(estimate['low'], form)} to {written(estimate['high'], form)}"
+    )
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+    shades: Sequence[Sequence[int]] = ()
+    """For a heat map, each cell's depth: 0 to 5, or −1 for a value below zero."""
+    words: Sequence[int] = (0,)
+    """The columns that hold words, not figures."""
+
+    @property
+    def table(self) -> "Table":
+        return self
+
+    @property
+    def shaded(self) -> list[list[tuple[Cell, int, bool]]]:
+        """Each cell with its depth, and whether it holds words."""
+        shades = self.shades or [[0] * len(row) for row in self.rows]
+        return [
+            [(cell, shade, place in self.words) for place, (cell, shade) in enumerate(zip(row, depths, strict=True))]
+            for row, depths in zip(self.rows, shades, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Axis:
+    ticks: Sequence[float]
+    form: str = ".2f"
+
+    @classmethod
+    def around_zero(cls, estimates: Iterable[Figure]) -> "Axis":
+        reach = max((abs(e.get(end) or 0) for e in estimates for end in ("value", "low", "high")), default=0) or 1
+        unit = 10 ** math.floor(math.log10(reach))
+        end = next(step * unit for step in (1, 2, 4, 6, 10) if step * unit >= reach)
+        return cls([end * place / 2 for place in range(-2, 3)])
+
+    @classmethod
+    def over(cls, points: Sequence[float]) -> "Axis":
+        low, high = min(points), max(points)
+        if low == high:
+            return cls([low - 1, low, low + 1])
+        return cls(sorted(points) if len(points) <= 11 else [low + (high - low) * place / 4 for place in range(5)])
+
+    def place(self, value: float) -> float:
+        """From 0 to 100."""
+        return round(100 * min(1, max(0, (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]))), 2)
+
+    @property
+    def labels(self) -> list[tuple[float, str]]:
+        return [(self.place(tick), written(tick, self.form if "%" in self.form else "g")) for tick in self.ticks]
+
+
+SHARES = Axis((0, 0.25, 0.5, 0.75, 1), ".0%")
+COEFFICIENTS = Axis((-1, -0.5, 0, 0.5, 1))
+
+
+class Mark(NamedTuple):
+    """One row of a chart. Its places are on the axis, and None where there is nothing to draw."""
+
+    title: str
+    reading: str
+    value: Cell
+    interval: str
+    n: Cell
+    more: dict[str, Cell]
+    at: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Estimates with their intervals, on one axis."""
+
+    title: str
+    axis: Axis
+    estimates: dict[str, Figure]
+    note: str = ""
+    more: dict[str, Sequence[Cell]] = field(default_factory=dict)
+    """Further columns, by heading."""
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [
+            Mark(
+                title,
+                f"undefined, because {e['undefined']}" if e["value"] is None else e.get("reading", ""),
+                figure(e["value"], self.axis.form),
+                interval(e, self.axis.form),
+                count(e["n"]) if "n" in e else "",
+                {heading: column[place] for heading, column in self.more.items()},
+                *(None if e.get(key) is None else self.axis.place(e[key]) for key in ("value", "low", "high")),
+            )
+            for place, (title, e) in enumerate(self.estimates.items())
+        ]
+
+    @property
+    def table(self) -> Table:
+        marks = self.marks
+        read = any(mark.reading for mark in marks)
+        header = ["", "Value", "95% interval", "n", *self.more, *["Reading"] * read]
+        rows = [[m.title, m.value, m.interval, m.n, *m.more.values(), *[m.reading] * read] for m in marks]
+        return Table(self.title, header, rows, self.note, words=(0, 4 + len(self.more)))
+
+
+Block = str | Chart | Table
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    about: str
+    blocks: Sequence[Block]
+    """Sentences, charts and tables."""
+    details: Sequence[Chart | Table] = ()
+    """A page folds these away."""
+
+    @property
+    def everything(self) -> list[Block]:
+        return [*self.blocks, *self.details]
