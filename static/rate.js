@@ -1,26 +1,30 @@
 // Keyboard shortcuts for the rating screen, and what happens when a save fails.
 
 const find = (selector) => document.querySelector(selector);
-const questions = () => [...document.querySelectorAll(".question")];
+// A row is what one key answers: a question, or one summary of a ranking.
+const rows = () => [...document.querySelectorAll(".options")];
+const answered = (row) => row.querySelector(":checked") || row.querySelector("[type=number]")?.value;
 const BOUNCE_MS = 250;
 let busy = false;
 let lastKey = { key: "", time: 0 };
 let draft = null;
 
-function activate(question) {
-  for (const other of questions()) other.classList.toggle("active", other === question);
+function activate(row) {
+  for (const other of rows()) other.classList.toggle("active", other === row);
 }
 
 function move(step) {
-  const all = questions();
-  const place = all.indexOf(find(".question.active")) + step;
-  activate(all[Math.min(all.length - 1, Math.max(0, place))]);
+  const all = rows();
+  const row = all[Math.min(all.length - 1, Math.max(0, all.indexOf(find(".options.active")) + step))];
+  activate(row);
+  row.scrollIntoView({ block: "nearest" });
+  row.querySelector("[type=number]")?.focus();
 }
 
 function begin() {
-  activate(questions().find((question) => !question.querySelector(":checked")) ?? questions()[0]);
+  activate(rows().find((row) => !answered(row)) ?? rows()[0]);
   // With the focus on the dialogue, Space and the page keys scroll it.
-  find(".dialogue")?.focus({ preventScroll: true });
+  (find(".active [type=number]") ?? find(".dialogue"))?.focus({ preventScroll: true });
 }
 
 // Digits go by position, as AZERTY needs Shift to type them. Letters go by what is printed on the key.
@@ -29,21 +33,37 @@ function keyOf(event) {
 }
 
 function act(key, target) {
-  const option = /^\w$/.test(key) && find(`.question.active [data-keys~="${key}"]`);
-  const form = find("#rating");
-  if (option) {
+  const option = /^\w$/.test(key) && find(`.options.active [data-keys~="${key}"]`);
+  const form = find("#rating, #enter");
+  if (option?.type === "checkbox") option.checked = !option.checked;
+  else if (option) {
+    const complete = rows().every(answered);
     option.checked = true;
-    if (option.closest(".preference")) form.requestSubmit();
+    // On an item that has its answers already, a key may be the first of several corrections.
+    const last = option.closest(".options") === rows().at(-1);
+    if (option.closest(".preference") && rows().every(answered) && (last || !complete)) form.requestSubmit();
     else move(1);
-  } else if (key === "enter" && form && !target.closest("a, button, summary")) form.requestSubmit();
-  else if (key === "arrowdown" && questions().length > 1) move(1);
-  else if (key === "arrowup" && questions().length > 1) move(-1);
-  else if (key === "c" && form) find("#comment").focus();
+  } else if (key === "enter" && form && !target.closest("a, button, summary")) enter(form);
+  else if (key === "arrowdown" && rows().length > 1) move(1);
+  else if (key === "arrowup" && rows().length > 1) move(-1);
+  else if (key === "c" && find("#comment")) find("#comment").focus();
   else if (key === "s") find("#skip")?.click();
   else if (key === "p") find("#back")?.click();
   else return false;
   return true;
 }
+
+// Ticks and typed scores cannot tell when they are finished, so there Enter first goes on to what is unanswered.
+function enter(form) {
+  const waiting = rows().find((row) => !answered(row));
+  if (waiting?.querySelector("[type=checkbox]") && !waiting.matches(".active")) {
+    move(rows().indexOf(waiting) - rows().indexOf(find(".options.active")));
+  } else form.requestSubmit();
+}
+
+document.addEventListener("focusin", (event) => {
+  if (event.target.matches("[type=number]")) activate(event.target.closest(".options"));
+});
 
 document.addEventListener("keydown", (event) => {
   if (event.target.matches("textarea")) {
@@ -73,15 +93,18 @@ function keepDraft() {
 function restoreDraft() {
   const fields = find("#rating")?.elements;
   if (!fields || find("#earlier") || draft?.get("assignment") !== fields.assignment.value) return;
-  for (const field of find("#rating").querySelectorAll("[type=radio]")) field.checked = draft.get(field.name) === field.value;
+  for (const field of document.querySelectorAll(".options input")) {
+    if (field.type === "number") field.value = draft.get(field.name);
+    else field.checked = draft.getAll(field.name).includes(field.value);
+  }
   fields.comment.value = draft.get("comment");
 }
 
 document.addEventListener("change", (event) => {
-  const question = event.target.closest(".question");
-  if (!question) return;
-  activate(question);
-  move(1);
+  const row = event.target.closest(".options");
+  if (!row || event.target.type === "number") return;
+  activate(row);
+  if (event.target.type === "radio") move(1);
 });
 
 document.addEventListener("htmx:configRequest", (event) => {

@@ -1,6 +1,7 @@
-// Copy buttons, and forms that ask first. Every page also works without this file.
+// Copy and print buttons, and forms that ask first. Every page also works without this file.
 
 document.addEventListener("click", (event) => {
+  if (event.target.closest("[data-print]")) print();
   const button = event.target.closest("[data-copy]");
   if (!button) return;
   const field = document.getElementById(button.dataset.copy);

@@ -10,7 +10,8 @@ class Page:
         self.text = html.unescape(" ".join(re.sub("<[^>]+>", " ", source).split()))
         self.fields = dict(re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', source))
         self.has_item = "assignment" in self.fields
-        self.checked = dict(re.findall(r'name="(\w+)" value="(\w+)"[^>]* checked', source))
+        self.checked = dict(re.findall(r'name="([\w.]+)" value="([\w-]+)"[^>]* checked', source))
+        self.summaries = [html.unescape(text) for text in re.findall(r'dir="auto">([^<]*)</p>', source)]
         self.notes = re.findall(r"(Good|Poor) note (\d+)", source)
 
     @property

@@ -23,6 +23,23 @@ def lines(count=6):
     ]
 
 
+def graded(count=6, systems="abc"):
+    """Each summary states its system's grade: a is best, with 1."""
+    return [
+        {
+            "id": f"call-{n}",
+            "language": "en",
+            "dialogue": f"Doctor: What is wrong on day {n}?\nPatient: My knee hurts.",
+            "summaries": {system: f"Grade {grade} on day {n}." for grade, system in enumerate(systems, 1)},
+        }
+        for n in range(count)
+    ]
+
+
+def grades(summaries):
+    return [int(text.split()[1]) for text in summaries]
+
+
 def jsonl(records):
     return "".join(json.dumps(record) + "\n" for record in records)
 

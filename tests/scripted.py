@@ -25,9 +25,21 @@ class ScriptedEngine:
     def score(self, requests):
         for index, request in enumerate(requests):
             self.calls.append((self.name, request))
+            if grades := [int(grade) for grade in re.findall(r"Grade (\d)", request.prompt)]:
+                yield index, self.grade(request, grades)
+                continue
             expected, answer = re.findall(r"answer: (.*)", request.prompt)
             yes = 0.9 if expected == answer else 0.1
             yield index, Reply(probabilities=(yes, 1 - yes, 0, 0))
+
+    def grade(self, request, grades):
+        """As a judge. `guesses` always likes the first option."""
+        if "ENDLESS" in request.prompt:
+            return self.reply(request)
+        favourite = 0 if "guesses" in self.name else -grades[0] if len(grades) == 1 else int(grades[1] < grades[0])
+        chances = [0.0] * len(request.options)
+        chances[favourite], chances[favourite - 1] = 0.6, 0.2
+        return Reply(probabilities=tuple(chances))
 
     def reply(self, request):
         prompt = request.prompt

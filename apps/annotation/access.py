@@ -11,6 +11,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
+from django.urls import reverse
 
 from apps.annotation import people
 from apps.annotation.models import Invitation, Rater, Study
@@ -20,6 +21,7 @@ _LINKS = "links"
 
 class Right(Enum):
     RATE = (Rater.Role.ANNOTATOR, Rater.Role.OWNER)
+    ADJUDICATE = (Rater.Role.ADJUDICATOR, Rater.Role.OWNER)
     READ = (Rater.Role.ANALYST, Rater.Role.OWNER)
     MANAGE = (Rater.Role.OWNER,)
 
@@ -45,6 +47,11 @@ def allowed(study_id: int, right: Right, *, invitation: Invitation | None, user:
     if rater and right.held_by(rater):
         return rater
     return _as_administrator(study_id, right, user) if user.is_superuser else None
+
+
+def start_page(rater: Rater) -> str:
+    route = "rate" if Right.RATE.held_by(rater) else "disputes" if Right.ADJUDICATE.held_by(rater) else "study"
+    return reverse(route, args=[rater.study_id])
 
 
 def remember_link(request: HttpRequest, invitation: Invitation) -> None:

@@ -1,11 +1,15 @@
-"""All that an annotator is ever sent about an item. Nothing here names or identifies a system."""
+"""All that an annotator is ever sent about an item. Nothing here names a system, or tells a check from an item."""
 
 import json
 import sys
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
-from apps.annotation import seating
-from apps.annotation.models import Assignment, Rater
+from django.db.models import QuerySet
+
+from apps.annotation import answers, rating, seating
+from apps.annotation.design import Design, design_of
+from apps.annotation.models import Assignment, Item, Rater, Slot, Study
 from apps.annotation.studies import rated_seats
 from apps.core import sql
 from secondread.prompts import note_section
@@ -37,7 +41,108 @@ class Progress:
         return self.rated + self.skipped + self.left
 
 
-def blind_item(assignment: Assignment) -> BlindItem:
+@dataclass(frozen=True)
+class Mark:
+    question: str
+    right: bool
+    given: str
+    expected: str
+
+
+@dataclass(frozen=True)
+class Feedback:
+    right: bool
+    marks: list[Mark]
+    explanation: str
+
+
+def blind_item(study: Study, assignment: Assignment) -> BlindItem:
+    if known := design_of(study).known.get(assignment.item_id):
+        turns, language, label = known.turns, known.language, known.label
+        texts, made_up = (
+            dict(zip(known.slots, known.summaries, strict=True)),
+            bool(study.corpus and study.corpus.made_up),
+        )
+    elif len(rows := _texts(assignment.item_id)) == len(assignment.order):
+        texts = {slot: without_reasoning(text) for slot, text, *_ in rows}
+        turns, language, label, made_up = spoken(json.loads(rows[0][2])), *rows[0][3:]
+    else:  # Imported ratings, which only an adjudicator sees. They must look the item up elsewhere.
+        notice = f"The texts of the item {Item.objects.get(id=assignment.item_id).key} were not imported."
+        turns, language, label, made_up = [Turn(speaker="", text=notice)], "en", "", False
+        texts = dict(Slot.objects.filter(item=assignment.item_id).values_list("id", "system"))
+    summaries = [texts[slot] for slot in assignment.order]
+    return BlindItem(assignment.id, assignment.version, turns, language, note_section(label), bool(made_up), summaries)
+
+
+def described(study: Study, assignment: Assignment | None) -> dict[str, Any]:
+    """An item with its phase's questions, for the API and the command line."""
+    design = design_of(study)
+    phase = design.phases[assignment.phase if assignment else -1]
+    return {
+        "item": asdict(blind_item(study, assignment)) if assignment else None,
+        "phase": phase.number,
+        "practice": bool(assignment and rating.is_practice(design, assignment)),
+        "instructions": "\n\n".join(filter(None, [design.instructions, phase.instructions])),
+        "ties": phase.tie,
+        "questions": [
+            {"name": q.name, "kind": q.kind, "prompt": q.prompt, "options": dict(q.options)} for q in phase.questions
+        ],
+    }
+
+
+def feedback(design: Design, assignment: Assignment, given: answers.Judgments) -> Feedback:
+    """On a practice item, in the sides that this rater saw."""
+    known, marks = design.known[assignment.item_id], []
+    for question in design.phases[assignment.phase].questions:
+        if question.name in known.answers:
+            rights = [answers.judgment(question, right, known.slots) for right in known.answers[question.name]]
+            own, *expected = (
+                answers.in_words(question, answers.as_seen(question, rows, assignment.order))
+                for rows in (given[question.id], *rights)
+            )
+            marks.append(Mark(question.name, given[question.id] in rights, own, " or ".join(expected)))
+    return Feedback(all(mark.right for mark in marks), marks, known.feedback)
+
+
+def revisitable(rater: Rater) -> QuerySet[Assignment]:
+    return rater.assignments.exclude(id__lte=rater.sealed_to, state__in=("rated", "skipped"))
+
+
+def previous(rater: Rater, assignment: Assignment | None) -> int | None:
+    """The id of the assignment before this one, or with none, of their last."""
+    statement = "SELECT MAX(id) FROM annotation_assignment WHERE rater_id = %s AND id > %s AND id < %s"
+    return sql.column(statement, rater.id, rater.sealed_to, assignment.id if assignment else sys.maxsize)[0]
+
+
+def progress(rater: Rater) -> Progress:
+    study, phases = rater.study, design_of(rater.study).phases
+    own = min(study.item_count - rater.skipped, sum(phase.most_per_rater for phase in phases)) - rater.rated
+    left = min(own, study.seats - rated_seats(study)) + sum(phase.checks for phase in phases) - rater.checked
+    return Progress(rater.rated + rater.checked, rater.skipped, max(0, left))
+
+
+def why_nothing(rater: Rater) -> str:
+    """Why a rater has no next item."""
+    if reason := rating.why_barred(rater):
+        return reason
+    if rater.rated + rater.skipped >= rater.study.item_count:
+        return "You have been through every item."
+    if rater.rated >= sum(phase.most_per_rater for phase in design_of(rater.study).phases):
+        return "You have done your share of the items."
+    if (held := seating.held_by_others(rater)) and not completion_code(rater):
+        return (
+            f"Others are working on the last {'item' if held == 1 else f'{held} items'}. Any that they leave "
+            f"unanswered for {seating.LEASE.seconds // 60} minutes will be offered to you here."
+        )
+    return "The other items have all the ratings they need."
+
+
+def completion_code(rater: Rater) -> str:
+    """For a crowd participant who has nothing left to rate. It shows that they finished, not that they did well."""
+    return rater.study.completion_code if rater.participant and rater.rated and not rating.owes_consent(rater) else ""
+
+
+def _texts(item: int) -> list[tuple]:
     statement = """
         SELECT slot.id, summary.text, document.turns, document.language, document.label, corpus.made_up
         FROM annotation_slot slot
@@ -46,36 +151,4 @@ def blind_item(assignment: Assignment) -> BlindItem:
         JOIN corpus_corpus corpus ON corpus.id = document.corpus_id
         WHERE slot.item_id = %s
     """
-    rows = sql.rows(statement, assignment.item_id)
-    texts = {slot: without_reasoning(text) for slot, text, *_ in rows}
-    turns, language, label, made_up = rows[0][2:]
-    summaries = [texts[slot] for slot in assignment.order]
-    return BlindItem(
-        assignment.id, assignment.version, spoken(json.loads(turns)), language, note_section(label), made_up, summaries
-    )
-
-
-def previous(rater: Rater, assignment: Assignment | None) -> int | None:
-    """The id of the assignment before this one, or with none, of their last."""
-    statement = "SELECT MAX(id) FROM annotation_assignment WHERE rater_id = %s AND id < %s"
-    return sql.column(statement, rater.id, assignment.id if assignment else sys.maxsize)[0]
-
-
-def progress(rater: Rater) -> Progress:
-    study = rater.study
-    left = min(study.item_count - rater.rated - rater.skipped, study.seats - rated_seats(study))
-    return Progress(rater.rated, rater.skipped, left)
-
-
-def why_nothing(rater: Rater) -> str:
-    """Why a rater has no next item."""
-    if rater.study.closed_at:
-        return "This study has closed."
-    if held := seating.held_by_others(rater):
-        return (
-            f"Others are working on the last {'item' if held == 1 else f'{held} items'}. Any that they leave "
-            f"unanswered for {seating.LEASE.seconds // 60} minutes will be offered to you here."
-        )
-    if rater.rated + rater.skipped == rater.study.item_count:
-        return "You have been through every item."
-    return "The other items have all the ratings they need."
+    return sql.rows(statement, item)

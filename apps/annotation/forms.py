@@ -1,15 +1,18 @@
+"""The forms for a study's people, and for ratings given elsewhere."""
+
 import re
 from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
 
-from apps.annotation import people, studies
-from apps.annotation.models import Rater
-from apps.annotation.protocols import CRITERIA
-from apps.core.web import Form
-from apps.corpus import queries
+from apps.annotation import crowd, people
+from apps.annotation.models import Protocol, Rater
+from apps.core.commands import names
+from apps.core.web import FilesField, Form
 from apps.corpus.models import Corpus
+from secondread.agreement.coefficients import LEVELS
+from secondread.agreement.planning import Plan
 
 _DAYS = [(7, "a week"), (people.DEFAULT_DAYS, "30 days"), (90, "90 days"), (0, "never")]
 
@@ -31,7 +34,11 @@ class LinksForm(Form):
 
 class InviteForm(LinksForm):
     role = forms.ChoiceField(
-        choices=[(Rater.Role.ANNOTATOR, "Annotator: rates blind"), (Rater.Role.ANALYST, "Analyst: reads results")]
+        choices=[
+            (Rater.Role.ANNOTATOR, "Annotator: rates blind"),
+            (Rater.Role.ADJUDICATOR, "Adjudicator: settles disputes"),
+            (Rater.Role.ANALYST, "Analyst: reads results"),
+        ]
     )
 
 
@@ -45,44 +52,63 @@ class AccountForm(Form):
         self.fields["user"].queryset = self.accounts  # type: ignore[attr-defined]
 
 
-class StudyForm(LinksForm):
-    name = forms.CharField(max_length=200, help_text="Annotators do not see it.")
-    corpus = forms.ModelChoiceField(Corpus.objects.all(), empty_label=None)
-    protocol = forms.ChoiceField(
-        choices=[("pairwise", "Pairwise: pick the better of two"), ("likert", "Likert: score each from 1 to 5")],
-        initial="pairwise",
+class OpenLinkForm(Form):
+    code = forms.CharField(
+        label="Completion code", required=False, help_text="The one that your platform expects. Empty for a random one."
+    )
+    participants = forms.IntegerField(label="Most participants", min_value=1, initial=crowd.DEFAULT_PARTICIPANTS)
+
+
+class RatingsForm(Form):
+    file = FilesField(
+        label="Files",
+        help_text="A sheet (CSV or xlsx), a Label Studio export, or a zip of Potato’s task or output folder.",
+    )
+    name = forms.CharField(label="Name of the study", max_length=200)
+    corpus = forms.ModelChoiceField(
+        Corpus.objects.all(),
+        label="Texts",
+        required=False,
+        empty_label="None",
+        help_text="A corpus whose ids are the items’. A model judge needs it.",
+    )
+    protocol = forms.ChoiceField(choices=[("", "As the values suggest"), *Protocol.choices], required=False)
+    level = forms.ChoiceField(
+        label="Level of α", choices=[("", "As the values suggest"), *zip(LEVELS, LEVELS, strict=True)], required=False
+    )
+    scale = forms.CharField(required=False, help_text="Every possible value, in order, as in poor, fair, good.")
+    systems = forms.CharField(required=False, help_text="Where the file has only positions, such as A and B.")
+    random_sample = forms.BooleanField(label="The items are a random sample of the corpus", required=False)
+
+    def options(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        return {key: data[key] for key in ("name", "protocol", "random_sample")} | {
+            "corpus": data["corpus"].name if data["corpus"] else "",
+            "level": data["level"] or None,
+            "scale": names(data["scale"]),
+            "systems": names(data["systems"]),
+        }
+
+
+class PlanForm(Form):
+    """A field for each of a `Plan`'s settings."""
+
+    outcome = forms.ChoiceField(
+        label="What to detect",
+        choices=[("pairwise", "A preference rate"), ("likert", "A difference in mean score")],
         widget=forms.RadioSelect,
     )
-    systems = forms.MultipleChoiceField(
-        widget=forms.CheckboxSelectMultiple,
-        help_text="Two for pairwise. The study takes the dialogues that have a summary from each.",
-        error_messages={"required": "Choose the systems to rate."},
-    )
-    split = forms.ChoiceField(required=False)
-    tie = forms.BooleanField(label="Allow a tie", required=False, initial=True)
-    criteria = forms.MultipleChoiceField(
-        choices=[(name, name.capitalize()) for name in CRITERIA],
-        initial=list(CRITERIA),
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-    )
-    raters_per_item = forms.IntegerField(
-        label="Ratings per item", min_value=1, max_value=studies.MOST_RATERS_PER_ITEM, initial=4
-    )
-    instructions = forms.CharField(
-        required=False, widget=forms.Textarea({"rows": 2}), help_text="Optional. Shown to annotators."
-    )
+    LABELS = {"preference": "Preference rate", "ties": "Share of ties", "difference": "Mean difference"}
+    LABELS |= {"sd": "Standard deviation", "correlation": "Correlation between raters", "alpha": "Significance level"}
+    EXAMPLE = {"outcome": "pairwise", "preference": 0.6, "difference": 0.3, "raters_per_item": 3}
 
-    def __init__(self, data: Any, *, corpus: Corpus, systems: list[str]) -> None:
-        super().__init__(data, initial={"corpus": corpus, "systems": systems, "count": 4})
-        self.systems_found = list(queries.systems(corpus))
-        self.splits = queries.splits(corpus)
-        self.offer("systems", [(s.name, f"{s.name} ({s.size:,})") for s in self.systems_found])  # type: ignore[attr-defined]
-        self.offer("split", [("", "All"), *zip(self.splits, self.splits, strict=True)])
+    def __init__(self, data: Any) -> None:
+        defaults = {name: field.default for name, field in Plan.model_fields.items()}
+        super().__init__(defaults | self.EXAMPLE | data)
+        for name, field in Plan.model_fields.items():
+            kind = forms.IntegerField if field.annotation is int else forms.FloatField
+            self.fields[name] = kind(label=self.LABELS.get(name), help_text=field.description or "", required=False)
 
-    def clean(self) -> None:
-        if self.cleaned_data.get("protocol") == "likert" and not self.cleaned_data.get("criteria"):
-            self.add_error("criteria", "Choose at least one.")
-
-    def study(self) -> dict[str, Any]:
-        return {field: value for field, value in self.cleaned_data.items() if field not in self.links()}
+    def settings(self) -> dict[str, Any]:
+        unused = ("outcome", "difference" if self.cleaned_data["outcome"] == "pairwise" else "preference")
+        return {key: value for key, value in self.cleaned_data.items() if key not in unused and value is not None}

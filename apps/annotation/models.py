@@ -4,25 +4,31 @@ from django.db.models import Q
 from django.urls import reverse
 
 from apps.core.models import Secret
-from apps.corpus.models import Corpus, Document, Summary, System
+from apps.corpus.models import Corpus, Document, Summary
+from secondread.agreement.ratings import Kind
 
-TIE = "tie"
+
+class Protocol(models.TextChoices):
+    PAIRWISE = "pairwise", "Pairwise"
+    LIKERT = "likert", "Likert"
+    RANKING = "ranking", "Ranking"
+    BEST = "best", "Best of k"
 
 
 class Study(models.Model):
-    """Its protocol, questions and items are fixed when it is created."""
-
-    class Protocol(models.TextChoices):
-        PAIRWISE = "pairwise", "Pairwise"
-        LIKERT = "likert", "Likert"
+    """Its questions and items follow from its definition, which can change only until the first rating."""
 
     name = models.CharField(max_length=200, unique=True, help_text="Never shown to annotators: it may name systems.")
-    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="studies")
-    protocol = models.CharField(max_length=10, choices=Protocol)
-    systems = models.ManyToManyField(System, related_name="studies")
-    raters_per_item = models.PositiveSmallIntegerField()
-    instructions = models.TextField(blank=True)
-    item_count = models.PositiveIntegerField()
+    corpus = models.ForeignKey(Corpus, models.PROTECT, null=True, related_name="studies")
+    definition = models.JSONField(default=dict, help_text="A `Definition`, with every default filled in.")
+    revision = models.PositiveIntegerField(default=0, help_text="Goes up when the definition changes.")
+    imported_from = models.TextField(blank=True, help_text="The files, if its ratings were given elsewhere.")
+    random_sample = models.BooleanField(default=True, help_text="Whether its items were drawn at random.")
+    last_summary = models.BigIntegerField(default=0, help_text="Its sample was drawn from summaries up to this id.")
+    eligible = models.PositiveIntegerField(default=0, help_text="The dialogues that its sample was drawn from.")
+    item_count = models.PositiveIntegerField(default=0)
+    seats = models.PositiveBigIntegerField(default=0, help_text="The ratings that it asks of people.")
+    completion_code = models.CharField(max_length=100, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True)
 
@@ -36,20 +42,18 @@ class Study(models.Model):
         return reverse("study", args=[self.id])
 
     @property
-    def seats(self) -> int:
-        return self.item_count * self.raters_per_item
+    def protocols(self) -> str:
+        return ", then ".join(Protocol(phase["protocol"]).label for phase in self.definition["phases"])
 
 
 class Question(models.Model):
-    class Kind(models.TextChoices):
-        PREFERENCE = "preference"
-        SCALE = "scale"
-
     study = models.ForeignKey(Study, models.CASCADE, related_name="questions")
-    name = models.SlugField(db_index=False)
-    kind = models.CharField(max_length=10, choices=Kind)
+    phase = models.PositiveSmallIntegerField(default=0)
+    name = models.CharField(max_length=200)
+    kind = models.CharField(max_length=10, choices=[(kind.value, kind.value) for kind in Kind])
     prompt = models.TextField()
     options = models.JSONField(help_text="Each value that a rater can give, with its label, in order.")
+    level = models.CharField(max_length=10, default="ordinal", help_text="Of Krippendorff's alpha.")
 
     class Meta:
         ordering = ["id"]
@@ -63,36 +67,61 @@ class Question(models.Model):
 class Item(models.Model):
     """A dialogue with the summaries to judge. Items are stored in a random order."""
 
+    class Use(models.TextChoices):
+        RATED = "rated"
+        PRACTICE = "practice"
+        CHECK = "check"
+        UNSAMPLED = "unsampled", "Outside the sample, for model judges"
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="items")
-    document = models.ForeignKey(Document, models.PROTECT, related_name="+")
+    phase = models.PositiveSmallIntegerField(default=0)
+    use = models.CharField(max_length=10, choices=Use, default=Use.RATED)
+    document = models.ForeignKey(Document, models.PROTECT, null=True, related_name="+")
     key = models.TextField(help_text="Its name in exports.")
+    dialogue = models.TextField(default="", help_text="Equal for items that share a dialogue's text.")
+    known = models.JSONField(null=True, help_text="For practice and checks: the texts, and the right answers.")
     free_seats = models.PositiveSmallIntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["study", "id"], condition=Q(free_seats__gt=0), name="items_with_a_free_seat")]
+        indexes = [
+            models.Index(fields=["study", "phase", "id"], condition=Q(free_seats__gt=0), name="items_with_a_free_seat")
+        ]
 
 
 class Slot(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="slots")
-    summary = models.ForeignKey(Summary, models.PROTECT, related_name="+")
+    system = models.CharField(max_length=200, blank=True)
+    summary = models.ForeignKey(Summary, models.PROTECT, null=True, related_name="+")
 
 
 class Rater(models.Model):
-    """Someone's part in one study. Deactivated, never deleted."""
+    """A person's or a model's part in one study. Deactivated, never deleted."""
 
     class Role(models.TextChoices):
         ANNOTATOR = "annotator", "Annotator"
+        ADJUDICATOR = "adjudicator", "Adjudicator"
         ANALYST = "analyst", "Analyst"
         OWNER = "owner", "Owner"
+        MODEL = "model", "Model judge"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="raters")
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     name = models.CharField(max_length=200)
-    role = models.CharField(max_length=10, choices=Role, default=Role.ANNOTATOR)
+    role = models.CharField(max_length=12, choices=Role, default=Role.ANNOTATOR)
+    participant = models.CharField(max_length=200, blank=True, help_text="Their id on a crowd platform, case-folded.")
+    model = models.TextField(blank=True, help_text="A judge's model, revision and prompt version.")
     simulated = models.BooleanField(default=False)
     active = models.BooleanField(default=True)
-    rated = models.PositiveIntegerField(default=0)
+    excluded = models.BooleanField(default=False)
+    consented_at = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(null=True, help_text="Of their first save. Pseudonyms follow this order.")
+    sealed_to = models.BigIntegerField(default=0, help_text="Assignments up to this id can no longer be revisited.")
+    rated = models.PositiveIntegerField(default=0, help_text="Practice and checks aside.")
     skipped = models.PositiveIntegerField(default=0)
+    checked = models.PositiveIntegerField(default=0, help_text="Checks answered, which look like ratings to them.")
+    phase = models.PositiveSmallIntegerField(default=0)
+    phase_rated = models.PositiveIntegerField(default=0)
+    phase_known = models.PositiveIntegerField(default=0, help_text="Practice items, then checks, done in this phase.")
     next_from = models.BigIntegerField(default=0, help_text="The item id from which to look for their next item.")
 
     class Meta:
@@ -100,16 +129,38 @@ class Rater(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["study", "name"], name="one_rater_per_name"),
             models.UniqueConstraint(fields=["study", "user"], name="one_rater_per_account"),
+            models.UniqueConstraint(
+                fields=["study", "participant"], condition=~Q(participant=""), name="one_rater_per_participant"
+            ),
         ]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def counts(self) -> bool:
+        """Whether their ratings are among the study's human ratings."""
+        return not self.excluded and self.role != self.Role.MODEL
 
 
 class Invitation(Secret):
     """A personal link. Revoking it deletes the row, which also ends the sessions that it opened."""
 
     rater = models.OneToOneField(Rater, models.CASCADE, related_name="invitation")
+
+
+class OpenLink(Secret):
+    """One link for everyone that a crowd platform sends."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="open_link")
+    most_participants = models.PositiveIntegerField()
+
+
+class Exclusion(models.Model):
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="exclusions")
+    reason = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    undone_at = models.DateTimeField(null=True)
 
 
 class Assignment(models.Model):
@@ -120,8 +171,9 @@ class Assignment(models.Model):
 
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="assignments")
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments", db_index=False)
-    seat = models.PositiveSmallIntegerField(null=True, help_text="Below the study's raters per item; none if skipped.")
-    order = models.JSONField(help_text="Slot ids, as this rater sees them.")
+    phase = models.PositiveSmallIntegerField(default=0, help_text="Its item's, which saves the rating loop a query.")
+    seat = models.PositiveSmallIntegerField(null=True, help_text="Below the phase's raters per item, if it holds one.")
+    order = models.JSONField(help_text="Slot ids, as this rater sees them. Empty if an imported file did not say.")
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     version = models.PositiveIntegerField(default=0, help_text="Goes up at each save, so that a stale tab is noticed.")
     comment = models.TextField(blank=True)
@@ -138,15 +190,26 @@ class Assignment(models.Model):
 
 
 class Answer(models.Model):
-    """The current judgment: a preferred slot, a tie, a scale point, or neither for "cannot judge". Never a side."""
+    """The current judgment, never a side.
+
+    It is a preferred slot, a tie, a scale point, or neither slot nor value for "cannot judge". A ranking has a row for
+    each slot, with its place, and so has a best of k, with 1 or 0.
+    """
 
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="answers", db_index=False)
     question = models.ForeignKey(Question, models.CASCADE, related_name="answers")
     slot = models.ForeignKey(Slot, models.CASCADE, null=True, related_name="+")
-    value = models.CharField(max_length=50, blank=True)
+    value = models.CharField(max_length=200, blank=True)
+    weighted = models.FloatField(null=True, help_text="A judge's, as in `Rating`. For a preference, of the first slot.")
+    flipped = models.FloatField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["assignment", "question"], name="one_answer_per_question")]
+        constraints = [
+            models.UniqueConstraint(fields=["assignment", "question", "slot"], name="one_answer_per_slot"),
+            models.UniqueConstraint(
+                fields=["assignment", "question"], condition=Q(slot=None), name="one_answer_per_question"
+            ),
+        ]
 
 
 class Revision(models.Model):
@@ -156,3 +219,17 @@ class Revision(models.Model):
     answers = models.JSONField(help_text="The question, slot and value of each.")
     comment = models.TextField(blank=True)
     saved_at = models.DateTimeField()
+
+
+class Adjudication(models.Model):
+    """One settling of a disputed item. The latest version stands, and none counts in agreement."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="adjudications", db_index=False)
+    version = models.PositiveIntegerField()
+    adjudicator = models.ForeignKey(Rater, models.CASCADE, related_name="adjudications")
+    answers = models.JSONField(help_text="The question, slot and value of each.")
+    comment = models.TextField(blank=True)
+    saved_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "version"], name="one_adjudication_per_version")]

@@ -12,11 +12,11 @@ from django.utils import timezone
 
 from apps.annotation import seating
 from apps.annotation.models import Invitation, Rater, Study
-from apps.corpus.queries import checked_name
+from apps.corpus.queries import checked_name, named
 from secondread.errors import UserError
 
-LINK_ROLES = (Rater.Role.ANNOTATOR, Rater.Role.ANALYST)
-ACCOUNT_ROLES = (Rater.Role.OWNER, Rater.Role.ANALYST)
+LINK_ROLES = (Rater.Role.ANNOTATOR, Rater.Role.ADJUDICATOR, Rater.Role.ANALYST)
+ACCOUNT_ROLES = (Rater.Role.OWNER, Rater.Role.ADJUDICATOR, Rater.Role.ANALYST)
 DEFAULT_DAYS = 30
 MOST_DAYS = 3650
 MOST_LINKS = 1000
@@ -49,7 +49,7 @@ def invite(
         if name.casefold() in taken:
             raise UserError(f'This study already has someone named "{name}".')
         taken.add(name.casefold())
-    stem = "Rater" if role == Rater.Role.ANNOTATOR else "Analyst"
+    stem = "Rater" if role == Rater.Role.ANNOTATOR else Rater.Role(role).label
     numbered = (name for n in itertools.count(1) if (name := f"{stem} {n}").casefold() not in taken)
     chosen += itertools.islice(numbered, max(0, count - len(chosen)))
     return [renew(study.raters.create(name=name, role=role), address=address, days=days) for name in chosen]
@@ -60,6 +60,8 @@ def renew(rater: Rater, *, address: str, days: int = DEFAULT_DAYS) -> Link:
     """A new link for the same person, who keeps their ratings. Their old link stops working."""
     if rater.user_id:
         raise UserError(f"{rater} signs in with an account, not a link.")
+    if rater.role == Rater.Role.MODEL or (rater.role == Rater.Role.ANNOTATOR and rater.study.imported_from):
+        raise UserError("A model takes no link, nor does an annotator of a study whose ratings were imported.")
     if not 0 <= days <= MOST_DAYS:
         raise UserError(f"A link lasts from 1 to {MOST_DAYS} days, or 0 for no end.")
     Invitation.objects.filter(rater=rater).delete()
@@ -84,6 +86,15 @@ def add_account(study: Study, user: User, *, role: str) -> Rater:
     name = f"{user.username} (account)" if clash else user.username
     changes = {"role": role, "active": True}
     return study.raters.update_or_create(user=user, defaults=changes, create_defaults=changes | {"name": name})[0]
+
+
+def stored(rater: Rater) -> Rater:
+    """An administrator's part in a study is stored only once they save something in it."""
+    return rater if rater.id or rater.user is None else add_account(rater.study, rater.user, role=rater.role)
+
+
+def rater_named(study: Study, name: str) -> Rater:
+    return named(study.raters.all(), name, "rater", first_step="Invite some first.")
 
 
 def links_json(links: Sequence[Link]) -> dict[str, list[str]]:

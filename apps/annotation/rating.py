@@ -1,25 +1,20 @@
 """The rating loop. The page and the API both save through `submit`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
 
-from apps.annotation import seating
-from apps.annotation.models import Answer, Assignment, Question, Rater
-from apps.annotation.protocols import CANNOT_JUDGE, SIDES
+from apps.annotation import answers, seating
+from apps.annotation.answers import Invalid, Judgments
+from apps.annotation.design import Design, design_of
+from apps.annotation.models import Answer, Assignment, Rater
 from secondread.errors import UserError
 from secondread.text import clean
 
 COMMENT_LENGTH = 5000
-
-Judgment = tuple[int | None, str]
-"""A slot and a value, as in `Answer`."""
-
-
-class Invalid(UserError):
-    status = 422
 
 
 class Conflict(UserError):
@@ -33,109 +28,131 @@ class Submission:
     assignment: int
     version: int
     answers: Mapping[str, str]
-    """By question, as the rater saw them: a side, not a system."""
+    """By question, as the rater saw them: sides, not systems."""
     comment: str = ""
     skip: bool = False
 
 
+class Step(NamedTuple):
+    saved: Assignment
+    next: Assignment | None
+
+
+def owes_consent(rater: Rater) -> bool:
+    return bool(rater.study.definition["consent"]) and rater.consented_at is None
+
+
+def consent(rater: Rater) -> None:
+    if owes_consent(rater):
+        rater.consented_at = timezone.now()
+        rater.save(update_fields=["consented_at"])
+
+
+def why_barred(rater: Rater) -> str:
+    if rater.study.closed_at:
+        return "This study has closed."
+    if rater.excluded:
+        return "Your part in this study has ended."
+    return "You have not yet agreed to take part." if owes_consent(rater) else ""
+
+
 @transaction.atomic
 def next_assignment(rater: Rater) -> Assignment | None:
-    if rater.study.closed_at:
-        return None
     seating.lock(rater)
-    return _advance(rater, seating.resume(rater))
+    return None if why_barred(rater) else _advance(rater, seating.resume(rater))
 
 
 @transaction.atomic
-def submit(rater: Rater, questions: Sequence[Question], submission: Submission) -> Assignment | None:
-    """Saves a judgment and returns the next item, in one durable commit. The same submission twice counts once."""
-    if rater.study.closed_at:
-        raise Conflict("This study has closed, so that answer was not saved.")
+def submit(rater: Rater, submission: Submission) -> Step:
+    """Saves a judgment and opens the next item, in one durable commit. The same submission twice counts once."""
     seating.lock(rater)
+    if reason := why_barred(rater):
+        raise Conflict(f"{reason.removesuffix('.')}, so that answer was not saved.")
     assignment = next(iter(Assignment.objects.select_for_update().filter(id=submission.assignment)), None)
     if assignment is None:
         raise Conflict("That item went to someone else while you were away, so that answer was not saved.")
     if assignment.rater_id != rater.id:
         raise Conflict(f"That item was another rater's, so that answer was not saved. You are rating as {rater}.")
-    comment = clean(submission.comment)
-    if len(comment) > COMMENT_LENGTH:
-        raise Invalid(f"The comment has {len(comment):,} characters. Shorten it to {COMMENT_LENGTH:,}.")
-    judgments = {} if submission.skip else _validate(assignment, questions, submission.answers)
+    design = design_of(rater.study)
+    phase, comment = design.phases[assignment.phase], checked_comment(submission.comment)
+    practice = is_practice(design, assignment)
+    if submission.skip and practice:
+        raise Invalid("A practice item cannot be skipped. Give your best answer.")
+    given = (
+        {}
+        if submission.skip
+        else answers.judgments(phase.questions, submission.answers, assignment.order, tie=phase.tie)
+    )
 
     if assignment.state == Assignment.State.OPEN:
-        _save(rater, assignment, judgments, comment)
-        return _advance(rater, None)
-    stored = _stored(assignment)
-    if (judgments, comment) != (stored, assignment.comment):
+        _save(rater, design, assignment, given, comment)
+        return Step(assignment, _advance(rater, None))
+    if assignment.id <= rater.sealed_to:
+        raise Conflict("That item was answered in another browser, and cannot be changed from this one.")
+    stored = stored_judgments(assignment)
+    # The first try at a practice item stands, as the right answer has been shown since.
+    if not practice and (given, comment) != (stored, assignment.comment):
         if submission.version != assignment.version:
-            saved = ", ".join(saved_answers(assignment, questions).values()) or "skipped"
+            saved = ", ".join(answers.all_as_seen(phase.questions, stored, assignment.order).values()) or "skipped"
             raise Conflict(f"You already answered this in another tab ({saved}). Save again to replace that answer.")
-        if stored and not judgments:
+        if stored and not given:
             raise Invalid("This item is rated already. You can change the answer, but not skip it.")
         _revise(assignment, stored)
-        _save(rater, assignment, judgments, comment)
-    return _advance(rater, seating.resume(rater))
+        _save(rater, design, assignment, given, comment)
+    return Step(assignment, _advance(rater, seating.resume(rater)))
 
 
-def saved_answers(assignment: Assignment, questions: Sequence[Question]) -> dict[str, str]:
-    """By question, as its rater saw them."""
-    stored = _stored(assignment) if assignment.state == Assignment.State.RATED else {}
-    return {q.name: as_seen(assignment, *stored[q.id]) for q in questions if q.id in stored}
+def checked_comment(comment: str) -> str:
+    if len(comment := clean(comment)) > COMMENT_LENGTH:
+        raise Invalid(f"The comment has {len(comment):,} characters. Shorten it to {COMMENT_LENGTH:,}.")
+    return comment
 
 
-def as_seen(assignment: Assignment, slot: int | None, value: str) -> str:
-    return SIDES[assignment.order.index(slot)] if slot else value or CANNOT_JUDGE
+def is_practice(design: Design, assignment: Assignment) -> bool:
+    return assignment.item_id in design.known and design.known[assignment.item_id].practice
 
 
-def _validate(assignment: Assignment, questions: Sequence[Question], answers: Mapping[str, str]) -> dict[int, Judgment]:
-    if missing := [question.name for question in questions if not answers.get(question.name)]:
-        raise Invalid(f"Still to answer: {', '.join(missing)}.")
-    judgments: dict[int, Judgment] = {}
-    for question in questions:
-        value = answers[question.name]
-        if question.kind == Question.Kind.SCALE and value == CANNOT_JUDGE:
-            judgments[question.id] = None, ""
-        elif value not in question.values:
-            raise Invalid(f"The answer for {question.name} must be one of {', '.join(question.values)}.")
-        elif question.kind == Question.Kind.PREFERENCE and value in SIDES:
-            judgments[question.id] = assignment.order[SIDES.index(value)], ""
-        else:
-            judgments[question.id] = None, value
-    return judgments
+def stored_judgments(assignment: Assignment) -> Judgments:
+    if assignment.state != Assignment.State.RATED:
+        return {}
+    return answers.grouped((answer.question_id, answer.slot_id, answer.value) for answer in assignment.answers.all())
 
 
-def _stored(assignment: Assignment) -> dict[int, Judgment]:
-    return {
-        question: (slot, value) for question, slot, value in assignment.answers.values_list("question", "slot", "value")
-    }
-
-
-def _revise(assignment: Assignment, stored: dict[int, Judgment]) -> None:
-    answers = [{"question": question, "slot": slot, "value": value} for question, (slot, value) in stored.items()]
+def _revise(assignment: Assignment, stored: Judgments) -> None:
     assignment.revisions.create(
-        answers=answers, comment=assignment.comment, saved_at=assignment.saved_at or timezone.now()
+        answers=answers.as_json(stored), comment=assignment.comment, saved_at=assignment.saved_at or timezone.now()
     )
     assignment.answers.all().delete()
 
 
-def _save(rater: Rater, assignment: Assignment, judgments: dict[int, Judgment], comment: str) -> None:
+def _save(rater: Rater, design: Design, assignment: Assignment, given: Judgments, comment: str) -> None:
     """With no judgments, it is a skip: the seat goes to someone else."""
     states = Assignment.State
-    before, after = assignment.state, states.RATED if judgments else states.SKIPPED
-    seat, now = assignment.seat, timezone.now()
-    if after == states.SKIPPED and seat is not None:
-        seating.free_seat(assignment.item_id)
-        seat = None
-    elif after == states.RATED and seat is None:
-        seat = seating.take_seat(assignment.item_id, rater.study.raters_per_item)
-        if seat is None:
-            raise Conflict("Others have taken this item since you skipped it, so that answer was not saved.")
-    rater.rated += (after == states.RATED) - (before == states.RATED)
+    before, after = assignment.state, states.RATED if given else states.SKIPPED
+    seat, now, known = assignment.seat, timezone.now(), design.known.get(assignment.item_id)
+    gained = (after == states.RATED) - (before == states.RATED)
     rater.skipped += (after == states.SKIPPED) - (before == states.SKIPPED)
+    if known:
+        rater.phase_known += before == states.OPEN
+        rater.checked += gained * (not known.practice)
+    else:
+        rater.rated += gained
+        rater.phase_rated += gained * (assignment.phase == rater.phase)
+        if after == states.SKIPPED and seat is not None:
+            seating.free_seat(assignment.item_id)
+            seat = None
+        elif gained and seat is None:
+            seat = seating.take_seat(assignment.item_id, design.phases[assignment.phase].raters_per_item)
+            if seat is None:
+                raise Conflict("Others have taken this item since you skipped it, so that answer was not saved.")
+    if rater.started_at is None:
+        Rater.objects.filter(id=rater.id, started_at=None).update(started_at=now)
     Answer.objects.bulk_create(
         Answer(assignment_id=assignment.id, question_id=question, slot_id=slot, value=value)
-        for question, (slot, value) in judgments.items()
+        for question, rows in given.items()
+        for slot, value in rows
     )
+    assignment.state = after
     Assignment.objects.filter(id=assignment.id).update(
         state=after,
         seat=seat,

@@ -1,7 +1,7 @@
 """Hands out items, so that each gets exactly its number of ratings.
 
 An item has that many seats. `free_seats` is taken by a conditional UPDATE, and the unique constraints on Assignment
-stand behind it. Call these functions inside a transaction.
+stand behind it. Practice items and checks have no seats. Call these functions inside a transaction.
 """
 
 import random
@@ -10,23 +10,26 @@ from datetime import timedelta
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from apps.annotation.models import Assignment, Item, Rater
+from apps.annotation.design import Known, Phase, design_of
+from apps.annotation.models import Assignment, Item, Rater, Study
 from apps.core import sql
 
 LEASE = timedelta(minutes=30)
 WINDOW = 40
 """A rater's next item is drawn from this many. Each gets their own order, yet their items overlap early on."""
+_COUNTERS = ("rated", "skipped", "checked", "phase", "phase_rated", "phase_known", "next_from")
+_LOCK = f"UPDATE annotation_rater SET rated = rated WHERE id = %s RETURNING excluded, {', '.join(_COUNTERS)}"
+_SAVE = f"UPDATE annotation_rater SET {', '.join(f'{name} = %s' for name in _COUNTERS)} WHERE id = %s"
 
 
 def lock(rater: Rater) -> None:
     """Makes one rater's two tabs take turns, and reads their counters afresh."""
-    statement = "UPDATE annotation_rater SET rated = rated WHERE id = %s RETURNING rated, skipped, next_from"
-    [(rater.rated, rater.skipped, rater.next_from)] = sql.rows(statement, rater.id)
+    [(rater.excluded, *counters)] = sql.rows(_LOCK, rater.id)
+    vars(rater).update(zip(_COUNTERS, counters, strict=True))
 
 
 def save_counters(rater: Rater) -> None:
-    statement = "UPDATE annotation_rater SET rated = %s, skipped = %s, next_from = %s WHERE id = %s"
-    sql.rows(statement, rater.rated, rater.skipped, rater.next_from, rater.id)
+    sql.rows(_SAVE, *(getattr(rater, name) for name in _COUNTERS), rater.id)
 
 
 def resume(rater: Rater) -> Assignment | None:
@@ -40,16 +43,24 @@ def resume(rater: Rater) -> Assignment | None:
 
 
 def assign(rater: Rater) -> Assignment | None:
-    """Seats a rater who has nothing open. The caller then saves their counters."""
-    while candidates := _free_items(rater, rater.next_from) or _free_items(rater, 0) or _reclaim(rater):
-        rater.next_from = candidates[0]
-        item = random.choice(candidates)
-        if (seat := take_seat(item, rater.study.raters_per_item)) is not None:
-            order = sql.column("SELECT id FROM annotation_slot WHERE item_id = %s", item)
-            random.shuffle(order)
-            return Assignment.objects.create(
-                rater_id=rater.id, item_id=item, seat=seat, order=order, shown_at=timezone.now()
-            )
+    """Seats a rater who has nothing open. The caller then saves their counters.
+
+    Phases come in order. A seat that comes free in an earlier one is offered last, and only to those who rated there.
+    """
+    phases = design_of(rater.study).phases
+    for phase in phases[rater.phase :]:
+        if phase.place > rater.phase:
+            if not _candidates(rater, phase, 0):
+                continue
+            rater.phase, rater.phase_rated, rater.phase_known, rater.next_from = phase.place, 0, 0, 0
+        if assignment := _next_in(rater, phase):
+            return assignment
+    for phase in phases[: rater.phase]:
+        rated = rater.assignments.filter(phase=phase.place, state=Assignment.State.RATED, item__use=Item.Use.RATED)
+        if 0 < rated.count() < phase.most_per_rater and (
+            assignment := _seat(rater, phase, _candidates(rater, phase, 0))
+        ):
+            return assignment
     return None
 
 
@@ -70,24 +81,86 @@ def release(rater: Rater) -> None:
         _withdraw(assignment)
 
 
+def vacate(rater: Rater) -> int:
+    """Frees the seats of all that a rater has rated, and says how many. The ratings stay."""
+    seated = rater.assignments.filter(state=Assignment.State.RATED, seat__isnull=False)
+    Item.objects.filter(id__in=seated.values("item")).update(free_seats=F("free_seats") + 1)
+    return seated.update(seat=None)
+
+
+def reseat(study: Study) -> None:
+    """Gives free seats to ratings that count but hold none, as after an exclusion is undone."""
+    standing = Assignment.objects.filter(
+        rater__study=study, rater__excluded=False, state=Assignment.State.RATED, seat=None, item__free_seats__gt=0
+    ).exclude(rater__role=Rater.Role.MODEL)
+    phases = design_of(study).phases
+    for assignment, item, phase in list(standing.order_by("id").values_list("id", "item", "phase")):
+        if (seat := take_seat(item, phases[phase].raters_per_item)) is not None:
+            Assignment.objects.filter(id=assignment).update(seat=seat)
+
+
 def held_by_others(rater: Rater) -> int:
     """How many items this rater could still get, if those who have them open walk away."""
     return _leases(rater).values("item").distinct().count()
 
 
-def _free_items(rater: Rater, start: int) -> list[int]:
+def _next_in(rater: Rater, phase: Phase) -> Assignment | None:
+    candidates = _candidates(rater, phase, rater.next_from) if rater.phase_rated < phase.most_per_rater else []
+    if rater.phase_known < len(phase.known) and _is_due(rater, phase, phase.known[rater.phase_known], bool(candidates)):
+        known = phase.known[rater.phase_known]
+        # Practice keeps its order, as its feedback may speak of summary A.
+        return _open(rater, phase, known.item, known.slots if known.practice else _shuffled(known.slots), None)
+    if candidates:
+        rater.next_from = candidates[0]
+    return _seat(rater, phase, candidates)
+
+
+def _is_due(rater: Rater, phase: Phase, known: Known, work_left: bool) -> bool:
+    """Each check falls somewhere in its own stretch of a rater's items. Any that are left come at the end."""
+    if known.practice:
+        return work_left
+    stretch = rater.phase_known - phase.practice
+    due = stretch * phase.between_checks + random.Random(f"{rater.id} {known.item}").randint(1, phase.between_checks)
+    return rater.phase_rated >= (due if work_left else 1)
+
+
+def _seat(rater: Rater, phase: Phase, candidates: list[int]) -> Assignment | None:
+    while candidates:
+        item = random.choice(candidates)
+        if (seat := take_seat(item, phase.raters_per_item)) is not None:
+            slots = sql.column("SELECT id FROM annotation_slot WHERE item_id = %s", item)
+            return _open(rater, phase, item, _shuffled(slots), seat)
+        candidates = _candidates(rater, phase, 0)
+    return None
+
+
+def _shuffled(slots: list[int]) -> list[int]:
+    return random.sample(slots, len(slots))
+
+
+def _open(rater: Rater, phase: Phase, item: int, slots: list[int], seat: int | None) -> Assignment:
+    return Assignment.objects.create(
+        rater_id=rater.id, item_id=item, phase=phase.place, seat=seat, order=slots, shown_at=timezone.now()
+    )
+
+
+def _candidates(rater: Rater, phase: Phase, start: int) -> list[int]:
+    return _free_items(rater, phase, start) or _free_items(rater, phase, 0) or _reclaim(rater, phase)
+
+
+def _free_items(rater: Rater, phase: Phase, start: int) -> list[int]:
     statement = """
         SELECT id FROM annotation_item item
-        WHERE study_id = %s AND free_seats > 0 AND id >= %s
+        WHERE study_id = %s AND phase = %s AND free_seats > 0 AND id >= %s
           AND NOT EXISTS (SELECT 1 FROM annotation_assignment WHERE item_id = item.id AND rater_id = %s)
         ORDER BY id LIMIT %s
     """
-    return sql.column(statement, rater.study_id, start, rater.id, WINDOW)
+    return sql.column(statement, rater.study_id, phase.place, start, rater.id, WINDOW)
 
 
-def _reclaim(rater: Rater) -> list[int]:
+def _reclaim(rater: Rater, phase: Phase) -> list[int]:
     """Frees one expired lease. It is the last resort, so a long break seldom costs anyone their item."""
-    expired = _leases(rater).filter(shown_at__lt=timezone.now() - LEASE).order_by("shown_at")
+    expired = _leases(rater).filter(phase=phase.place, shown_at__lt=timezone.now() - LEASE).order_by("shown_at")
     return next(([assignment.item_id] for assignment in expired if _withdraw(assignment)), [])
 
 
@@ -97,11 +170,14 @@ def _withdraw(assignment: Assignment) -> bool:
     if not unchanged.select_for_update().exists():
         return False
     unchanged.delete()
-    free_seat(assignment.item_id)
+    if assignment.seat is not None:
+        free_seat(assignment.item_id)
     return True
 
 
 def _leases(rater: Rater) -> QuerySet[Assignment]:
-    """Others' open assignments, on items that this rater has not had."""
+    """Others' open assignments that hold a seat, on items that this rater has not had."""
     seen = Exists(Assignment.objects.filter(item=OuterRef("item"), rater=rater))
-    return Assignment.objects.filter(~seen, rater__study=rater.study_id, state=Assignment.State.OPEN)
+    return Assignment.objects.filter(
+        ~seen, rater__study=rater.study_id, state=Assignment.State.OPEN, seat__isnull=False
+    )

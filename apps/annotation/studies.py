@@ -1,86 +1,91 @@
-"""Creates, finds and closes studies."""
+"""Creates, redefines, finds and closes studies."""
 
 import random
-from collections import defaultdict
-from collections.abc import Sequence
-from datetime import datetime
-from functools import lru_cache
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Max, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from apps.annotation import people, protocols
-from apps.annotation.models import TIE, Item, Question, Rater, Slot, Study
+from apps.annotation import known, people, protocols, sampling
+from apps.annotation.definition import Definition, read_definition
+from apps.annotation.design import design_of
+from apps.annotation.models import Item, Question, Rater, Study
 from apps.core import sql
 from apps.corpus import queries
-from apps.corpus.models import Corpus, Summary, System, document_key
+from apps.corpus.models import Summary
+from secondread.agreement.ratings import Kind
 from secondread.errors import UserError
-from secondread.text import clean, counted, without_reasoning
+from secondread.text import counted, listed
 
-DEFAULT_RATERS_PER_ITEM = 3
-MOST_RATERS_PER_ITEM = 1000
+
+def create_study(*, name: str, owner: User | None = None, **settings: Any) -> Study:
+    """`settings` are those of a `Definition`. With one phase, its settings can stand beside them."""
+    return open_study(name, read_definition(settings), owner=owner)
 
 
 @transaction.atomic
-def create_study(
-    *,
-    name: str,
-    corpus: Corpus,
-    protocol: str,
-    systems: Sequence[str],
-    raters_per_item: int = DEFAULT_RATERS_PER_ITEM,
-    tie: bool = True,
-    criteria: Sequence[str] = (),
-    split: str = "",
-    instructions: str = "",
-    owner: User | None = None,
-) -> Study:
-    """Opens a study on the dialogues that have a summary from every one of the systems."""
-    name = queries.checked_name(name, "study")
-    chosen = queries.systems_named(corpus, systems)
-    _check(name, protocol, chosen, raters_per_item)
-    pairwise = protocol == Study.Protocol.PAIRWISE
-    questions = protocols.pairwise_questions(tie=tie) if pairwise else protocols.likert_questions(criteria)
-    plans = _plan_items(chosen, split, together=pairwise)
-    if not plans:
-        where = f'{corpus}, split "{split}",' if split else corpus
-        raise UserError(f"No dialogue in {where} has a summary from {' and from '.join(map(str, chosen))}.")
-    random.shuffle(plans)
+def open_study(name: str, definition: Definition, *, owner: User | None) -> Study:
+    study = new_study(name, owner=owner)
+    _build(study, definition)
+    return study
 
-    study = Study.objects.create(
-        name=name,
-        corpus=corpus,
-        protocol=protocol,
-        raters_per_item=raters_per_item,
-        instructions=clean(instructions),
-        item_count=len(plans),
-    )
-    study.systems.set(chosen)
-    for question in questions:
-        study.questions.add(question, bulk=False)
-    items = [(study.id, document, key, raters_per_item) for document, key, _ in plans]
-    sql.insert(Item, ("study_id", "document_id", "key", "free_seats"), items)
-    ids = study.items.order_by("id").values_list("id", flat=True)
-    slots = [(item, summary) for item, (_, _, summaries) in zip(ids, plans, strict=True) for summary in summaries]
-    sql.insert(Slot, ("item_id", "summary_id"), slots)
+
+def new_study(name: str, *, owner: User | None, **fields: Any) -> Study:
+    """The row alone."""
+    name = queries.checked_name(name, "study")
+    if Study.objects.filter(name__iexact=name).exists():
+        raise UserError(f'There is already a study named "{name}".')
+    study = Study.objects.create(name=name, **fields)
     if owner:
         people.add_account(study, owner, role=Rater.Role.OWNER)
     return study
 
 
+@transaction.atomic
+def redefine(study: Study, definition: Definition) -> None:
+    """People keep their links, and start again from the beginning."""
+    study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+    if reason := why_fixed(study):
+        raise UserError(reason)
+    study.items.all().delete()
+    study.questions.all().delete()
+    study.raters.update(skipped=0, checked=0, phase=0, phase_rated=0, phase_known=0, next_from=0, started_at=None)
+    if definition.consent != study.definition["consent"]:
+        study.raters.update(consented_at=None)
+    if definition.seed is None:
+        definition.seed = study.definition["seed"]
+    _build(study, definition)
+
+
+def why_fixed(study: Study) -> str:
+    """Why its definition can no longer change, if so."""
+    if study.imported_from:
+        return "Its ratings were imported, so it has no definition to change or to save."
+    if study.raters.filter(Q(rated__gt=0) | Q(role=Rater.Role.MODEL)).exists():
+        return "The study has ratings, so its design is fixed. Save its definition, and make a new study from that."
+    if study.items.filter(use=Item.Use.UNSAMPLED).exists():
+        return "A judge has been started on it, so its design is fixed. Save its definition, and make a new study."
+    return ""
+
+
+def saved_definition(study: Study) -> dict[str, Any]:
+    if study.imported_from:
+        raise UserError(why_fixed(study))
+    return study.definition
+
+
 def set_closed(study: Study, closed: bool) -> None:
+    if study.imported_from and not closed:
+        raise UserError("Its ratings were given elsewhere, so it cannot take more. Create a study on its corpus.")
     study.closed_at = timezone.now() if closed else None
     study.save(update_fields=["closed_at"])
 
 
 def study_named(name: str) -> Study:
-    if study := Study.objects.filter(name=queries.checked_name(name, "study")).first():
-        return study
-    known = ", ".join(Study.objects.values_list("name", flat=True))
-    raise UserError(f'There is no study "{name}". ' + (f"There are: {known}." if known else "Create one first."))
+    return queries.named(Study.objects.all(), name, "study", first_step="Create one first.")
 
 
 def studies_of(user: User) -> QuerySet[Study]:
@@ -88,76 +93,94 @@ def studies_of(user: User) -> QuerySet[Study]:
     studies = Study.objects.all()
     if not user.is_superuser:
         studies = studies.filter(id__in=Rater.objects.filter(user=user, active=True).values("study"))
-    return studies.select_related("corpus").annotate(rated=Coalesce(Sum("raters__rated"), 0)).order_by("-id")
-
-
-def questions_of(study: Study) -> Sequence[Question]:
-    return _questions(study.id, study.created_at)
-
-
-@lru_cache(maxsize=256)
-def _questions(study_id: int, created_at: datetime) -> Sequence[Question]:
-    """They never change. The time is in the key because another database can reuse the id."""
-    return tuple(Question.objects.filter(study_id=study_id))
+    counts = Q(raters__excluded=False) & ~Q(raters__role=Rater.Role.MODEL)
+    return (
+        studies.select_related("corpus")
+        .annotate(rated=Coalesce(Sum("raters__rated", filter=counts), 0))
+        .order_by("-id")
+    )
 
 
 def rated_seats(study: Study) -> int:
-    return sql.column("SELECT SUM(rated) FROM annotation_rater WHERE study_id = %s", study.id)[0] or 0
+    statement = "SELECT SUM(rated) FROM annotation_rater WHERE study_id = %s AND NOT excluded AND role <> 'model'"
+    return sql.column(statement, study.id)[0] or 0
 
 
 def coverage(study: Study) -> str:
     """Says how much of its corpus a study holds."""
-    counts = study.corpus.documents.aggregate(
-        all=Count("id"), used=Count("id", filter=Q(id__in=study.items.values("document")))
-    )
-    if counts["used"] == counts["all"] > 1:
-        return f"all {counts['all']:,} dialogues of {study.corpus}"
-    return f"{counts['used']:,} of the {counted(counts['all'], 'dialogue')} of {study.corpus}"
+    if study.corpus is None:
+        return counted(study.item_count, "item")
+    used = study.items.filter(use=Item.Use.RATED, document__isnull=False).values("document").distinct().count()
+    if used == (total := study.corpus.documents.count()) > 1:
+        return f"all {total:,} dialogues of {study.corpus}"
+    return f"{used:,} of the {counted(total, 'dialogue')} of {study.corpus}"
 
 
-def describe(study: Study) -> dict[str, object]:
+def describe(study: Study) -> dict[str, Any]:
+    """`protocol` and `raters_per_item` are those of its first phase."""
+    design = design_of(study)
+    phases = [
+        {key: getattr(phase, key) for key in ("protocol", "systems", "items", "raters_per_item", "practice", "checks")}
+        | {"questions": [question.name for question in phase.questions]}
+        for phase in design.phases
+    ]
     return {
         "id": study.id,
         "name": study.name,
-        "corpus": study.corpus.name,
-        "protocol": study.protocol,
-        "systems": [system.name for system in study.systems.all()],
+        "corpus": study.corpus and study.corpus.name,
+        "protocol": phases[0]["protocol"],
+        "systems": design.systems,
         "items": study.item_count,
-        "raters_per_item": study.raters_per_item,
+        "raters_per_item": phases[0]["raters_per_item"],
+        "phases": phases,
+        "seats": study.seats,
         "rated": rated_seats(study),
         "closed": study.closed_at is not None,
+        "imported": bool(study.imported_from),
         "simulated": study.raters.filter(simulated=True).exists(),
     }
 
 
-def _check(name: str, protocol: str, systems: list[System], raters_per_item: int) -> None:
-    if Study.objects.filter(name=name).exists():
-        raise UserError(f'There is already a study named "{name}".')
-    if protocol not in Study.Protocol.values:
-        raise UserError(f'"{protocol}" is not a protocol. Choose among {", ".join(Study.Protocol.values)}.')
-    if not 1 <= raters_per_item <= MOST_RATERS_PER_ITEM:
-        raise UserError(f"Raters per item must be from 1 to {MOST_RATERS_PER_ITEM}.")
-    if not systems:
-        raise UserError("Choose at least one system.")
-    if protocol == Study.Protocol.PAIRWISE and len(systems) != 2:
-        raise UserError(f"A pairwise study compares two different systems, not {len(systems)}.")
-    if protocol == Study.Protocol.PAIRWISE and any(system.name.casefold() == TIE for system in systems):
-        raise UserError(f'A system named "{TIE}" could not be told from a tie. Import it under another name.')
+def _build(study: Study, definition: Definition) -> None:
+    """On the dialogues that have a summary from every system of every phase."""
+    study.corpus = corpus = queries.corpus_named(definition.corpus)
+    for each in definition.phases:
+        each.systems = [system.name for system in queries.systems_named(corpus, each.systems)]
+    seed = random.randrange(1_000_000) if definition.seed is None else definition.seed
+    split = queries.split_named(corpus, definition.split)
+    study.definition = definition.model_dump(mode="json") | {"corpus": corpus.name, "split": split, "seed": seed}
+    study.last_summary = Summary.objects.aggregate(last=Max("id"))["last"] or 0
+    dialogues = sampling.draw(study)
+    where = f'{corpus}, split "{split}",' if split else corpus.name
+    systems = listed(list(dict.fromkeys(system for each in definition.phases for system in each.systems)))
+    if not dialogues:
+        raise UserError(f"No dialogue in {where} has a summary from each of {systems}.")
+    if definition.sample > len(dialogues):
+        found = counted(len(dialogues), "dialogue")
+        raise UserError(f"A sample of {definition.sample:,} is too large: {where} has {found} with {systems}.")
+    drawn = [each for documents in dialogues[: definition.sample or None] for each in documents]
 
-
-def _plan_items(systems: list[System], split: str, *, together: bool) -> list[tuple[int, str, list[int]]]:
-    """Each item's document, key and summaries. One that is nothing but a reasoning block counts as missing."""
-    summaries = Summary.objects.filter(system__in=systems)
-    if split:
-        summaries = summaries.filter(document__split=clean(split))
-    found: dict[tuple[int, str], dict[int, int]] = defaultdict(dict)
-    columns = ("document_id", "document__split", "document__external_id", "system_id", "id", "text")
-    for document, its_split, external_id, system, summary, text in (
-        summaries.order_by().values_list(*columns).iterator()
-    ):
-        if without_reasoning(text):
-            found[document, document_key(its_split, external_id)][system] = summary
-    complete = [(document, key, own) for (document, key), own in found.items() if len(own) == len(systems)]
-    if together:
-        return [(document, key, list(own.values())) for document, key, own in complete]
-    return [(document, f"{key}:{s.name}", [own[s.id]]) for document, key, own in complete for s in systems]
+    study.eligible, study.item_count, study.seats = len(dialogues), 0, 0
+    for place, phase in enumerate(study.definition["phases"]):
+        kind = protocols.KINDS[phase["protocol"]]
+        questions = [
+            Question.objects.create(
+                study=study,
+                phase=place,
+                name=question["name"],
+                kind=kind,
+                prompt=question["prompt"],
+                options=protocols.options_of(
+                    kind, scale=question["scale"], systems=len(phase["systems"]), tie=phase["tie"]
+                ),
+                level="ordinal" if kind in (Kind.SCALE, Kind.RANK) else "nominal",
+            )
+            for question in phase["questions"]
+        ]
+        plans = sampling.shuffled(sampling.plan_items(place, phase, drawn), seed + place)
+        sampling.store_items(study, plans, seats=phase["raters_per_item"])
+        known.store_known(study, place, questions, plans)
+        study.item_count += len(plans)
+        study.seats += len(plans) * phase["raters_per_item"]
+    study.revision += 1
+    study.save()

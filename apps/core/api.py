@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import views
@@ -22,11 +21,11 @@ def validated(serializer: type[Serializer], request: Request) -> dict[str, Any]:
     return checked.validated_data
 
 
-def paginated(request: Request, rows: QuerySet, describe: Callable[[Any], object]) -> Response:
+def paginated(request: Request, rows: Any, describe: Callable[[Any], object]) -> Response:
     return paginated_together(request, rows, lambda page: [describe(row) for row in page])
 
 
-def paginated_together(request: Request, rows: QuerySet, describe: Callable[[list], list]) -> Response:
+def paginated_together(request: Request, rows: Any, describe: Callable[[list], list]) -> Response:
     pages = PageNumberPagination()
     return pages.get_paginated_response(describe(pages.paginate_queryset(rows, request) or []))
 

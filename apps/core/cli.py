@@ -9,7 +9,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 from secondread.errors import UserError
 
-COMMANDS = ("demo", "serve", "worker", "account", "import", "export", "run", "study", "agreement")
+COMMANDS = ("demo", "serve", "worker", "account", "import", "export", "run", "study", "agreement", "plan")
 
 
 def run(arguments: list[str]) -> None:

@@ -3,11 +3,13 @@
 import json
 from argparse import ArgumentParser, ArgumentTypeError, HelpFormatter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
 from apps.core.home import prepare_home
+from secondread.errors import UserError, located
 from secondread.text import in_pieces
 
 
@@ -37,6 +39,19 @@ class Command(BaseCommand):
     def stream(self, lines: Iterable[str]) -> None:
         for piece in in_pieces(lines):
             self.stdout.write(piece, ending="")
+
+    def write_file(self, content: bytes | Iterable[str], path: str) -> None:
+        """To `path`, or with none, to standard output."""
+        if not path:
+            if isinstance(content, bytes):
+                raise UserError("That format is not text. Name a file for it with --output.")
+            return self.stream(content)
+        data = content if isinstance(content, bytes) else "".join(content).encode()
+        try:
+            Path(path).write_bytes(data)
+        except OSError as error:
+            raise located(f"cannot be written ({error.strerror}).", path) from error
+        return self.result({"written": path}, f"Wrote {path}.")
 
     def progress(self, text: str) -> None:
         self.stderr.write(text, style_func=str)

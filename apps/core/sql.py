@@ -18,7 +18,7 @@ def column(statement: str, *parameters: int) -> list[Any]:
     return [row[0] for row in rows(statement, *parameters)]
 
 
-def insert(model: type[Model], columns: Sequence[str], values: Sequence[Sequence[str | int | None]]) -> int:
+def insert(model: type[Model], columns: Sequence[str], values: Sequence[Sequence[Any]]) -> int:
     """No defaults apply, and JSON goes in as text. Returns the number of rows."""
     names = ", ".join(map(connection.ops.quote_name, columns))
     with connection.cursor() as cursor:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, cast
 
 from django import forms
+from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, StreamingHttpResponse
@@ -12,14 +13,42 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from secondread.errors import UserError
+from secondread.formats.source import Source
 from secondread.text import in_pieces
 
-_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json", "jsonl": "application/x-ndjson"}
+_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "html": "text/html; charset=utf-8",
+    "json": "application/json",
+    "jsonl": "application/x-ndjson",
+    "svg": "image/svg+xml",
+    "tex": "application/x-tex; charset=utf-8",
+    "txt": "text/plain; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "zip": "application/zip",
+}
 
 
 class Form(forms.Form):
     def offer(self, field: str, choices: Iterable[tuple[str, str]]) -> None:
         cast(forms.ChoiceField, self.fields[field]).choices = list(choices)
+
+
+class FilesField(forms.FileField):
+    """Several files at once, as `Source`s."""
+
+    class Input(forms.FileInput):
+        allow_multiple_selected = True
+
+    widget = Input
+
+    def clean(self, data: Any, initial: Any = None) -> list[Source]:
+        files = data if isinstance(data, list) and data else [data or None]
+        return uploaded(super(FilesField, self).clean(file, initial) for file in files)
+
+
+def uploaded(files: Iterable[Any]) -> list[Source]:
+    return [Source(file.name, file.read()) for file in files]
 
 
 def researcher(request: HttpRequest) -> User:
@@ -45,7 +74,18 @@ def errors_on(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(None, str(error))
 
 
-def download(lines: Iterable[str], *, name: str, suffix: str) -> StreamingHttpResponse:
-    response = StreamingHttpResponse(in_pieces(lines), content_type=_TYPES[suffix])
+@contextmanager
+def errors_as_messages(request: HttpRequest) -> Iterator[None]:
+    """Shows a service's refusal on the next page, where there is no form to put it on."""
+    try:
+        yield
+    except UserError as error:
+        messages.error(request, str(error))
+
+
+def download(content: bytes | Iterable[str], *, name: str, suffix: str) -> StreamingHttpResponse:
+    response = StreamingHttpResponse(
+        [content] if isinstance(content, bytes) else in_pieces(content), content_type=_TYPES[suffix]
+    )
     response["Content-Disposition"] = content_disposition_header(True, f"{slugify(name) or 'export'}.{suffix}") or ""
     return response

@@ -8,11 +8,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.core.api import paginated, paginated_together, validated
+from apps.core.web import uploaded
 from apps.corpus import queries, views
 from apps.corpus.importing import import_files
 from apps.corpus.models import Corpus
 from secondread.formats.dialogues import Options
-from secondread.formats.source import Source
 
 
 class ImportSerializer(serializers.Serializer):
@@ -37,8 +37,7 @@ def corpora(request: Request) -> Response:
 def imports(request: Request) -> Response:
     data = validated(ImportSerializer, request)
     options = Options(data["split"], data["language"], data["system"], dict(m.split("=", 1) for m in data["map"]))
-    sources = [Source(file.name, file.read()) for file in data["file"]]
-    return Response(import_files(sources, corpus=data["corpus"], options=options).as_json(), status=201)
+    return Response(import_files(uploaded(data["file"]), corpus=data["corpus"], options=options).as_json(), status=201)
 
 
 @api_view(["GET"])

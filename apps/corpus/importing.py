@@ -8,7 +8,7 @@ from django.db import transaction
 
 from apps.core import sql
 from apps.corpus.models import Corpus, Document, Summary, System, document_key
-from apps.corpus.queries import checked_name, splits
+from apps.corpus.queries import checked_name, split_named
 from secondread.errors import UserError
 from secondread.formats.dialogues import TEXT_SUFFIXES, Options, Parsed, read_dialogues
 from secondread.formats.source import Source
@@ -41,7 +41,7 @@ def import_files(sources: Iterable[Source], *, corpus: str, options: Options) ->
     name, split = checked_name(corpus, "corpus"), options.split.strip() and checked_name(options.split, "split")
     existing = Corpus.objects.filter(name__iexact=name).first()
     if existing:  # "Dev" after "dev" would otherwise import everything a second time.
-        split = next((known for known in splits(existing) if known.casefold() == split.casefold()), split)
+        split = split_named(existing, split)
     options = replace(options, split=split, system=options.system.strip() and checked_name(options.system, "system"))
     files = [read_dialogues(source, options) for source in sources]
     with transaction.atomic():

@@ -4,17 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
+from typing import TypeVar
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Model, QuerySet
 
 from apps.corpus.models import Corpus, Document, Summary, System
 from secondread.errors import UserError
 from secondread.formats.dialogues import NAME_LENGTH, dialogue_line
-from secondread.text import clean, fold
+from secondread.text import clean, fold, listed
 
 _SEARCH_WORDS = 12
 _CHUNK = 900
+
+Row = TypeVar("Row", bound=Model)
 
 
 def checked_name(name: str, what: str) -> str:
@@ -24,11 +27,23 @@ def checked_name(name: str, what: str) -> str:
     return name
 
 
+def named(rows: QuerySet[Row], name: str, what: str, *, first_step: str) -> Row:
+    """The row with this name, whatever its case."""
+    name = checked_name(name, what)
+    if found := rows.filter(name=name).first() or rows.filter(name__iexact=name).first():
+        return found
+    known = listed(list(rows.values_list("name", flat=True)), 30)
+    raise UserError(f'There is no {what} "{name}". ' + (f"There are: {known}." if known else first_step))
+
+
 def corpus_named(name: str) -> Corpus:
-    if corpus := Corpus.objects.filter(name__iexact=checked_name(name, "corpus")).first():
-        return corpus
-    known = ", ".join(Corpus.objects.values_list("name", flat=True))
-    raise UserError(f'There is no corpus "{name}". ' + (f"There are: {known}." if known else "Import one first."))
+    return named(Corpus.objects.all(), name, "corpus", first_step="Import one first.")
+
+
+def split_named(corpus: Corpus, name: str) -> str:
+    """As the corpus spells it, whatever its case."""
+    name = clean(name)
+    return name and next((split for split in splits(corpus) if split.casefold() == name.casefold()), name)
 
 
 def systems_named(corpus: Corpus, names: Sequence[str]) -> list[System]:
@@ -64,7 +79,7 @@ def splits(corpus: Corpus) -> list[str]:
 
 def documents(corpus: Corpus, *, split: str = "", search: str = "") -> QuerySet[Document]:
     """A dialogue matches if it has every word or "quoted phrase" of the search, whatever the case and accents."""
-    found = corpus.documents.filter(split=clean(split)) if split else corpus.documents.all()
+    found = corpus.documents.filter(split=split_named(corpus, split)) if split else corpus.documents.all()
     for phrase, word in re.findall(r'"([^"]+)"|(\S+)', fold(clean(search)))[:_SEARCH_WORDS]:
         found = found.filter(search_text__contains=phrase or word)
     return found.defer("search_text")

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from apps.core.web import download, errors_on, page_of, researcher, whole_number
+from apps.core.web import download, errors_on, page_of, researcher, uploaded, whole_number
 from apps.corpus import queries, uploads
 from apps.corpus.forms import ImportForm
 from apps.corpus.importing import import_files
@@ -16,7 +16,6 @@ from apps.corpus.models import Corpus, Document
 from secondread.errors import UserError
 from secondread.formats.dialogues import TEXT_SUFFIXES, Options, json_lines, read_columns, read_dialogues
 from secondread.formats.languages import language_name
-from secondread.formats.source import Source
 
 
 def chosen_corpus(request: HttpRequest) -> Corpus | None:
@@ -64,7 +63,7 @@ def export(request: HttpRequest, corpus_id: int) -> HttpResponseBase:
 
 def upload(request: HttpRequest) -> HttpResponse:
     if files := request.FILES.getlist("files"):
-        key = uploads.stage(researcher(request), [Source(file.name or "", file.read()) for file in files])
+        key = uploads.stage(researcher(request), uploaded(files))
         return redirect(f"{reverse('preview', args=[key])}?{urlencode({'corpus': request.GET.get('corpus', '')})}")
     return render(request, "corpus/upload.html", {"error": "Choose a file first." if request.method == "POST" else ""})
 

@@ -5,6 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.core.api import paginated, validated
+from apps.core.web import researcher
 from apps.corpus.queries import corpus_named
 from apps.pipeline import runs
 from apps.pipeline.explaining import explain
@@ -24,7 +25,9 @@ def run_list(request: Request) -> Response:
     if request.method != "POST":
         return paginated(request, runs.with_counts(), runs.describe)
     data = validated(RunSerializer, request)
-    return _described(runs.create_run(corpus=corpus_named(data.pop("corpus")), **data).id, status=201)
+    return _described(
+        runs.create_run(corpus=corpus_named(data.pop("corpus")), **data, user=researcher(request)).id, status=201
+    )
 
 
 @api_view(["GET"])

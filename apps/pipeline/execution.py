@@ -5,28 +5,39 @@ the replies that were being written.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
+from typing import Any, Protocol
 
 from django.conf import settings
 from django.db import transaction
 
+from apps.pipeline.judging import JudgeWork
 from apps.pipeline.models import Run, Selection, Worker
-from apps.pipeline.outcomes import RunSystems
+from apps.pipeline.outcomes import QuartzWork
 from apps.pipeline.tracking import Interrupted, Tracker
 from secondread.engines.base import ModelError
 from secondread.engines.cache import ReplyCache
 from secondread.engines.pool import Pool
 from secondread.engines.process import ModelProcess
 from secondread.errors import UserError
-from secondread.quartz.method import Quartz
 
 logger = logging.getLogger(__name__)
 
 # The first shard is small, so that results and a measured pace come soon.
 _FIRST_SHARD = 2
 _SHARD = {"cpu": 8, "gpu": 64}
+
+
+class Work(Protocol):
+    """A method's part in a run. `do` calls the models, and `store` then runs in a transaction."""
+
+    nothing_done: str
+
+    def do(self, shard: Sequence[Selection]) -> Any: ...
+
+    def store(self, shard: Sequence[Selection], outcomes: Any, /) -> None: ...
 
 
 def open_pool(waiting: Callable[[], None]) -> Pool:
@@ -62,29 +73,28 @@ def _attempt(run: Run, tracker: Tracker) -> dict[str, str]:
 
 def _work(run: Run, pool: Pool, tracker: Tracker) -> None:
     revisions = _fetch_models(run, pool, tracker)
-    systems = RunSystems(run, revisions)
     libraries = {name: version(name) for name in ("secondread", "torch", "transformers")}
-    tracker.write(system=systems.selection, versions={"models": revisions, "libraries": libraries})
-    quartz = Quartz(pool, run.quartz_settings, run.prompt.as_task(), tracker.report)
+    tracker.write(versions={"models": revisions, "libraries": libraries})
+    work: Work = (JudgeWork if run.method == Run.Method.JUDGE else QuartzWork)(run, pool, tracker, revisions)
     waiting = run.selections.filter(state=Selection.State.WAITING).select_related("document")
     left, size = waiting.count(), _FIRST_SHARD
     while shard := list(waiting[:size]):
         tracker.start_shard(left)
         calls = pool.usage["calls"]
-        outcomes = quartz.run(systems.dialogues(shard), systems.authors)
+        outcomes = work.do(shard)
         with transaction.atomic():
             tracker.write()
-            systems.store(shard, outcomes)
+            work.store(shard, outcomes)
         tracker.finish_shard(len(shard), cached=pool.usage["calls"] == calls)
         left, size = left - len(shard), _SHARD[run.queue]
-    if not run.selections.filter(state=Selection.State.PICKED).exists():
+    if not run.selections.exclude(state=Selection.State.FAILED).exists():
         problems = run.selections.values_list("problems", flat=True)[0]
-        raise UserError(f"No dialogue got a summary picked. For the first: {' '.join(problems)}")
+        raise UserError(f"{work.nothing_done} For the first: {' '.join(problems)}")
 
 
 def _fetch_models(run: Run, pool: Pool, tracker: Tracker) -> dict[str, str]:
     """Every model's revision. All are tried before any work, so that one message names all that are missing."""
-    models = run.quartz_settings.models
+    models = run.model_names
     revisions, missing = {}, []
     for done, model in enumerate(models):
         tracker.report("Finding or downloading models", model, done, len(models))

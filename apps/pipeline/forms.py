@@ -9,6 +9,7 @@ from apps.corpus.models import Corpus
 from apps.pipeline import prompts
 from apps.pipeline.models import Run
 from secondread.formats.languages import language_name
+from secondread.judge import DEFAULT_MODELS
 from secondread.prompts import PLACEHOLDERS, Task
 from secondread.quartz.settings import PRESETS
 from secondread.text import clean
@@ -18,7 +19,7 @@ _OPTIONS = ("preset", "task", "split", "language", "ranker", "questions", "seed"
 
 class RunForm(Form):
     corpus = forms.ModelChoiceField(Corpus.objects.all(), empty_label=None)
-    method = forms.ChoiceField(choices=Run.Method.choices, initial=Run.Method.QUARTZ, widget=forms.RadioSelect)
+    method = forms.ChoiceField(choices=Run.Method.choices[:2], initial=Run.Method.QUARTZ, widget=forms.RadioSelect)
     split = forms.ChoiceField(required=False)
     language = forms.ChoiceField(required=False)
     limit = forms.IntegerField(label="First dialogues only", min_value=1, required=False, help_text="Empty for all.")
@@ -57,6 +58,25 @@ class RunForm(Form):
             "models": names(data["models"]),
             "options": options,
         }
+
+
+class JudgeForm(Form):
+    models = forms.CharField(
+        label="Judges",
+        required=False,
+        help_text=f"Hugging Face names or folders, with commas between. Empty for {DEFAULT_MODELS['cpu']}, or with "
+        f"a large GPU, {DEFAULT_MODELS['gpu']}.",
+    )
+    scope = forms.ChoiceField(
+        label="What to judge",
+        choices=[("corpus", "The study’s items, then the rest of the corpus"), ("study", "The study’s items only")],
+        initial="corpus",
+        widget=forms.RadioSelect,
+        help_text="Where people rate a random sample, judging the rest gives an estimate for the whole corpus.",
+    )
+    limit = forms.IntegerField(
+        label="Most dialogues", min_value=1, required=False, help_text="At random. Empty for all."
+    )
 
 
 def _template(step: str, label: str) -> forms.CharField:

@@ -2,9 +2,10 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
 
+from apps.annotation.models import Study
 from apps.corpus.models import Corpus, Document, Summary, System
 from secondread.prompts import Task
-from secondread.quartz.settings import Settings
+from secondread.quartz.settings import PARTS, Settings
 
 
 class Prompt(models.Model):
@@ -46,6 +47,7 @@ class Run(models.Model):
     class Method(models.TextChoices):
         QUARTZ = "quartz", "Write summaries, then pick the best"
         SELECT = "select", "Pick among the summaries already there"
+        JUDGE = "judge", "Have a model rate the summaries"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -60,7 +62,10 @@ class Run(models.Model):
     method = models.CharField(max_length=20, choices=Method)
     preset = models.CharField(max_length=50)
     settings = models.JSONField()
-    prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="runs")
+    prompt = models.ForeignKey(Prompt, models.PROTECT, null=True, related_name="runs")
+    study = models.ForeignKey(
+        Study, models.CASCADE, null=True, related_name="runs", help_text="The one that it judges."
+    )
     candidates = models.ManyToManyField(System, related_name="+", help_text="The systems that `select` picks among.")
     fingerprint = models.CharField(max_length=64, help_text="Equal for runs that would do the same work.")
     queue = models.CharField(max_length=10)
@@ -89,16 +94,21 @@ class Run(models.Model):
         return self.state in self.ACTIVE
 
     @property
+    def model_names(self) -> list[str]:
+        return list(dict.fromkeys(model for part in PARTS for model in self.settings.get(part, ())))
+
+    @property
     def quartz_settings(self) -> Settings:
         return Settings(**self.settings)
 
 
 class Selection(models.Model):
-    """One dialogue in one run, with all that its pick was decided from."""
+    """One dialogue in one run, with all that any pick was decided from."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
         PICKED = "picked"
+        JUDGED = "judged"
         FAILED = "failed"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="selections", db_index=False)

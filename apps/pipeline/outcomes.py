@@ -5,33 +5,43 @@ from dataclasses import asdict
 
 from apps.corpus.models import Document, Summary, System
 from apps.corpus.queries import system_for
-from apps.pipeline.models import Entry, QAPair, Run, Selection
+from apps.pipeline.models import Entry, Prompt, QAPair, Run, Selection
+from apps.pipeline.tracking import Tracker
 from secondread.engines.hub import short_name
-from secondread.quartz.method import Outcome
+from secondread.engines.pool import Pool
+from secondread.quartz.method import Outcome, Quartz
 from secondread.records import Dialogue
 from secondread.text import digest
 
 SELECTION_NAME = "quartz"
 
 
-class RunSystems:
-    """The systems that a run reads and writes. QUARTZ knows a writer by its model's name, and others by their own."""
+class QuartzWork:
+    """QUARTZ knows a writer by its model's name, and other systems by their own."""
 
-    def __init__(self, run: Run, revisions: dict[str, str]) -> None:
-        task = run.prompt.as_task()
+    nothing_done = "No dialogue got a summary picked."
+
+    def __init__(self, run: Run, pool: Pool, tracker: Tracker, revisions: dict[str, str]) -> None:
+        prompt = Prompt.objects.get(runs=run)
+        task = prompt.as_task()
+        self._quartz = Quartz(pool, run.quartz_settings, task, tracker.report)
         self._by_name = {system.name: system for system in run.candidates.all()}
         for model in run.quartz_settings.writers:
             fingerprint = digest(model, revisions[model], task.summary, task.summary_tokens)
             self._by_name[model] = system_for(
                 run.corpus, name=short_name(model)[:190], kind=System.Kind.MODEL, fingerprint=fingerprint, model=model
             )
-        fingerprint = digest(run.settings, run.prompt.body, revisions, sorted(s.id for s in self._by_name.values()))
+        fingerprint = digest(run.settings, prompt.body, revisions, sorted(s.id for s in self._by_name.values()))
         self.selection = system_for(
             run.corpus, name=SELECTION_NAME, kind=System.Kind.SELECTION, fingerprint=fingerprint
         )
-        self.authors = {name: system.model for name, system in self._by_name.items() if system.model}
+        self._authors = {name: system.model for name, system in self._by_name.items() if system.model}
+        tracker.write(system=self.selection)
 
-    def dialogues(self, shard: Sequence[Selection]) -> list[Dialogue]:
+    def do(self, shard: Sequence[Selection]) -> list[Outcome]:
+        return self._quartz.run(self._dialogues(shard), self._authors)
+
+    def _dialogues(self, shard: Sequence[Selection]) -> list[Dialogue]:
         """Each with the summaries that it has from these systems, so no writer does the same one twice."""
         stored = Summary.objects.filter(document__in=[s.document_id for s in shard], system__in=self._by_name.values())
         texts = {(summary.document_id, summary.system_id): summary.text for summary in stored}

@@ -4,20 +4,23 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from pydantic import ValidationError
 
+from apps.annotation.judging import documents_to_judge
 from apps.core.commands import names
 from apps.corpus import queries
 from apps.corpus.models import Corpus, Document, Summary, System
-from apps.pipeline import prompts
+from apps.pipeline import judging, prompts
 from apps.pipeline.models import Run, Selection
 from secondread.engines.hardware import has_large_gpu
 from secondread.engines.hub import full_name
 from secondread.errors import UserError
 from secondread.formats.languages import language_code, language_name
+from secondread.judge import DEFAULT_MODELS
 from secondread.prompts import default_task
 from secondread.quartz.settings import PARTS, PRESETS, Preset, Settings, all_parts, default_preset
 from secondread.records import is_reference
@@ -34,6 +37,7 @@ def create_run(
     models: Sequence[str] = (),
     limit: int | None = None,
     options: Mapping[str, Any] = {},
+    user: User | None = None,
 ) -> Run:
     """Queues a run. If the very same one is already under way, that is the one returned.
 
@@ -41,8 +45,13 @@ def create_run(
     """
     if method not in Run.Method.values:
         raise UserError(f'"{method}" is not a method. Choose among {", ".join(Run.Method.values)}.')
-    if unknown := set(options) - set(OPTIONS):
-        raise UserError(f'"{min(unknown)}" is not a setting. Use {", ".join(OPTIONS)}.')
+    known = judging.OPTIONS if method == Run.Method.JUDGE else OPTIONS
+    if unknown := set(options) - set(known):
+        raise UserError(f'"{min(unknown)}" is not a setting. Use {", ".join(known)}.')
+    if limit is not None and not 1 <= limit <= 10**9:
+        raise UserError("The limit must be a number of dialogues, 1 or more.")
+    if method == Run.Method.JUDGE:
+        return _judge_run(corpus, models, limit, options, user)
     scope = {key: str(options.get(key) or "") for key in SCOPE_OPTIONS}
     candidates = _candidates(corpus, _as_names(options.get("systems"))) if method == Run.Method.SELECT else []
     documents = _documents(corpus, scope, candidates, limit)
@@ -57,29 +66,13 @@ def create_run(
     prompt = prompts.current(scope["task"] or tasks.most_common(1)[0][0])
     fingerprint = digest(method, settings.model_dump(), prompt.id, [s.id for s in candidates], documents)
 
-    with transaction.atomic():
-        if same := Run.objects.filter(fingerprint=fingerprint, state__in=Run.ACTIVE).first():
-            return same
-        run = Run.objects.create(
-            corpus=corpus,
-            method=method,
-            preset=preset,
-            settings=settings.model_dump(),
-            prompt=prompt,
-            fingerprint=fingerprint,
-            queue=PRESETS[preset].device,
-        )
-        run.candidates.set(candidates)
-        Selection.objects.bulk_create(
-            Selection(run=run, document_id=document)
-            if own_models or its_language in PRESETS[preset].languages
-            else Selection(
-                run=run, document_id=document, state=Selection.State.FAILED, problems=[_unsuited(preset, its_language)]
-            )
-            for document, its_language in documents
-        )
-        send(run)
-    return run
+    run = Run(corpus=corpus, method=method, preset=preset, settings=settings.model_dump(), prompt=prompt)
+    run.fingerprint, run.queue = fingerprint, PRESETS[preset].device
+    problems = {
+        document: [] if own_models or its_language in PRESETS[preset].languages else [_unsuited(preset, its_language)]
+        for document, its_language in documents
+    }
+    return _queue(run, problems, candidates)
 
 
 def send(run: Run) -> None:
@@ -128,11 +121,44 @@ def describe(run: Any) -> dict[str, Any]:
         "progress": run.progress if run.state == Run.State.RUNNING else {},
         "preset": run.preset,
         "settings": run.settings,
-        "prompt": {"task": run.prompt.task, "version": run.prompt.version},
+        "study": run.study_id,
+        "prompt": run.prompt and {"task": run.prompt.task, "version": run.prompt.version},
         "versions": run.versions,
         "usage": run.usage,
         "seconds": round(run.seconds, 1),
     }
+
+
+@transaction.atomic
+def _queue(run: Run, documents: Mapping[int, list[str]], candidates: Sequence[System] = ()) -> Run:
+    """A document that has a problem already starts out failed."""
+    if same := Run.objects.filter(fingerprint=run.fingerprint, state__in=Run.ACTIVE).first():
+        return same
+    run.save()
+    run.candidates.set(candidates)
+    states = Selection.State
+    Selection.objects.bulk_create(
+        Selection(run=run, document_id=document, state=states.FAILED if problems else states.WAITING, problems=problems)
+        for document, problems in documents.items()
+    )
+    send(run)
+    return run
+
+
+def _judge_run(
+    corpus: Corpus, models: Sequence[str], limit: int | None, options: Mapping[str, Any], user: User | None
+) -> Run:
+    if (scope := options.get("scope") or judging.SCOPES[0]) not in judging.SCOPES:
+        raise UserError(f"The scope is {' or '.join(judging.SCOPES)}.")
+    queue = "gpu" if has_large_gpu() else "cpu"
+    settings = {"judges": list(dict.fromkeys(map(full_name, models))) or [DEFAULT_MODELS[queue]], "scope": scope}
+    lists = {key: _as_names(options.get(key)) for key in ("systems", "criteria")}
+    with transaction.atomic():
+        study = judging.study_to_judge(corpus, {**options, **lists}, user)
+        documents = documents_to_judge(study, beyond_sample=scope == "corpus", limit=limit)
+        run = Run(corpus=corpus, method=Run.Method.JUDGE, study=study, settings=settings, queue=queue)
+        run.fingerprint = digest(run.method, study.id, settings, documents)
+        return _queue(run, {document: [] for document in documents})
 
 
 def _as_names(value: Any) -> list[str]:
@@ -151,8 +177,6 @@ def _candidates(corpus: Corpus, wanted: list[str]) -> list[System]:
 def _documents(
     corpus: Corpus, scope: dict[str, str], candidates: list[System], limit: int | None
 ) -> list[tuple[int, str]]:
-    if limit is not None and not 1 <= limit <= 10**9:
-        raise UserError("The limit must be a number of dialogues, 1 or more.")
     found: QuerySet[Document] = queries.documents(corpus, split=scope["split"])
     if scope["language"]:
         found = found.filter(language=language_code(scope["language"]))

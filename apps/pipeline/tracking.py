@@ -7,6 +7,9 @@ from typing import Any
 from apps.pipeline.models import Run, Worker
 from secondread.quartz.settings import PRESETS
 
+_GUESS = 30
+"""Seconds per dialogue, for a run that has no preset."""
+
 
 class Interrupted(Exception):
     """The run was cancelled, or another worker has it."""
@@ -59,7 +62,8 @@ class Tracker:
         if not self._waiting:
             return None
         # The first shard also pays for loading the models, so it counts for little until there are others.
-        timed = self._timed[1:] or [*self._timed, (4, 4 * PRESETS[self._run.preset].seconds)]
+        preset = PRESETS.get(self._run.preset)
+        timed = self._timed[1:] or [*self._timed, (4, 4 * (preset.seconds if preset else _GUESS))]
         pace = sum(seconds for _, seconds in timed) / sum(size for size, _ in timed)
         expected, spent = pace * self._waiting, time.monotonic() - self._shard_started
         return round(max(expected - spent, 0.1 * spent))

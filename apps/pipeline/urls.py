@@ -8,6 +8,7 @@ urlpatterns = [
     path("runs/<int:run_id>/", views.run_page, name="run"),
     path("runs/<int:run_id>/cancel/", views.change_run, {"cancel": True}, name="cancel-run"),
     path("runs/<int:run_id>/resume/", views.change_run, {"cancel": False}, name="resume-run"),
+    path("studies/<int:study_id>/judges/", views.judges_page, name="judges"),
     path("picks/<int:selection_id>/", views.selection_page, name="selection"),
     path("prompts/", views.prompt_list, name="prompts"),
     path("prompts/<slug:task>/", views.prompt_page, name="prompt"),

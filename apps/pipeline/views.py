@@ -5,11 +5,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from apps.annotation.access import Right, study_page
+from apps.annotation.models import Rater
+from apps.core.commands import names
 from apps.core.web import errors_on, page_of, researcher, whole_number
 from apps.corpus.views import chosen_corpus
 from apps.pipeline import prompts, runs
 from apps.pipeline.explaining import explain
-from apps.pipeline.forms import PromptForm, RunForm
+from apps.pipeline.forms import JudgeForm, PromptForm, RunForm
 from apps.pipeline.models import Prompt, Run, Selection
 from secondread.prompts import TASKS, built_in
 from secondread.quartz.settings import PARTS, PRESETS
@@ -29,9 +32,32 @@ def new_run(request: HttpRequest) -> HttpResponse:
     return render(request, "pipeline/new.html", {"form": form, "corpus": corpus, "presets": PRESETS})
 
 
+@study_page(Right.MANAGE)
+def judges_page(request: HttpRequest, owner: Rater) -> HttpResponse:
+    study, form = owner.study, JudgeForm(request.POST or None)
+    if study.corpus and form.is_valid():
+        with errors_on(form):
+            data = form.cleaned_data
+            options = {"study": study.name, "scope": data["scope"]}
+            return redirect(
+                runs.create_run(
+                    method=Run.Method.JUDGE,
+                    corpus=study.corpus,
+                    models=names(data["models"]),
+                    limit=data["limit"],
+                    options=options,
+                )
+            )
+    context = {"study": study, "viewer": owner, "form": form, "runs": runs.with_counts().filter(study=study)}
+    return render(request, "pipeline/judges.html", context)
+
+
 def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(runs.with_counts(), id=run_id)
     finished = run.selections.exclude(state=Selection.State.WAITING).select_related("document", "winner__system")
+    if run.study_id:
+        page = page_of(request, finished.exclude(problems=[]))
+        return render(request, "pipeline/judge_run.html", {"run": run, "page": page})
     context = {
         "run": run,
         "wins": runs.wins(run),
@@ -51,6 +77,8 @@ def change_run(request: HttpRequest, run_id: int, cancel: bool) -> HttpResponse:
 
 def selection_page(request: HttpRequest, selection_id: int) -> HttpResponse:
     selection = get_object_or_404(Selection.objects.select_related("run__corpus", "document"), id=selection_id)
+    if selection.run.study_id:
+        return redirect(selection.run)
     siblings = selection.run.selections.exclude(state=Selection.State.WAITING).values_list("id", flat=True)
     context = {
         "selection": selection,

@@ -8,16 +8,18 @@ from django.db import transaction
 
 from apps.annotation import rating
 from apps.annotation.blind import blind_item
-from apps.annotation.models import TIE, Study
+from apps.annotation.models import Study
 from apps.annotation.protocols import SIDES
 from apps.annotation.studies import create_study, set_closed
 from apps.corpus.importing import import_files
 from apps.corpus.models import Corpus
 from apps.pipeline.runs import create_run
+from secondread.agreement.ratings import TIE
 from secondread.formats.dialogues import Options
 from secondread.formats.source import Source
 
 FIRST_STUDY = "Demo: compare two clinic notes"
+_SIMULATED = 4
 _SYSTEMS = ["careful-draft", "hasty-draft"]
 
 
@@ -29,16 +31,18 @@ def install(owner: User) -> Study:
     visits, calls = _corpus("clinic-visits"), _corpus("dispatch-calls")
     simulated = create_study(
         name="Demo: simulated results",
-        corpus=visits,
+        corpus=visits.name,
         protocol="pairwise",
         systems=_SYSTEMS,
-        raters_per_item=4,
+        raters_per_item=_SIMULATED,
         owner=owner,
     )
     _simulate(simulated)
-    create_study(name="Demo: score French call reports", corpus=calls, protocol="likert", systems=_SYSTEMS, owner=owner)
+    create_study(
+        name="Demo: score French call reports", corpus=calls.name, protocol="likert", systems=_SYSTEMS, owner=owner
+    )
     create_run(method="quartz", corpus=visits)
-    return create_study(name=FIRST_STUDY, corpus=visits, protocol="pairwise", systems=_SYSTEMS, owner=owner)
+    return create_study(name=FIRST_STUDY, corpus=visits.name, protocol="pairwise", systems=_SYSTEMS, owner=owner)
 
 
 def _corpus(name: str) -> Corpus:
@@ -52,15 +56,15 @@ def _corpus(name: str) -> Corpus:
 def _simulate(study: Study) -> None:
     """Each summary gets a seeded worth, which each rater sees through some noise."""
     questions = list(study.questions.all())
-    for number in range(1, study.raters_per_item + 1):
+    for number in range(1, _SIMULATED + 1):
         rater = study.raters.create(name=f"Simulated {number}", simulated=True)
         assignment = rating.next_assignment(rater)
         while assignment:
             first, second = (
                 len(text) / 100 + random.Random(text).gauss(0, 1) + random.Random(f"{number}{text}").gauss(0, 0.5)
-                for text in blind_item(assignment).summaries
+                for text in blind_item(study, assignment).summaries
             )
             answer = TIE if abs(first - second) < 0.2 else SIDES[first < second]
             submission = rating.Submission(assignment.id, assignment.version, {questions[0].name: answer})
-            assignment = rating.submit(rater, questions, submission)
+            assignment = rating.submit(rater, submission).next
     set_closed(study, True)

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from apps.annotation.access import Right, allowed
-from apps.annotation.studies import rated_seats
+from apps.annotation.models import Rater
 from apps.corpus.models import Corpus
 from secondread.errors import UserError
 
@@ -14,7 +14,7 @@ def check_removable(corpus: Corpus, user: User) -> None:
     for study in corpus.studies.all():
         if not allowed(study.id, Right.MANAGE, invitation=None, user=user):
             raise UserError("Another researcher's study uses this corpus, so it cannot be deleted.")
-        if rated_seats(study):
+        if study.raters.filter(rated__gt=0).exclude(role=Rater.Role.MODEL).exists():
             raise UserError(f'The study "{study}" has ratings of this corpus, so it cannot be deleted.')
 
 

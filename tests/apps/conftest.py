@@ -1,18 +1,25 @@
 """The cast: a researcher who owns the study, annotators who come by link, and an outsider with an account."""
 
 import io
+import os
+import socket
 
 import pytest
 from django.core.management import call_command
 from django.test import Client
+from django.utils import timezone
 
 from apps.annotation import people
 from apps.annotation.studies import create_study
-from apps.core.accounts import ensure_account
+from apps.core.accounts import api_token, ensure_account
 from apps.corpus.importing import import_files
+from apps.pipeline import execution, runs
+from apps.pipeline.models import Worker
+from secondread.engines.cache import ReplyCache
 from secondread.formats.dialogues import Options
 from tests import samples
 from tests.pages import Page
+from tests.scripted import ScriptedEngine, scripted_pool
 
 
 @pytest.fixture(autouse=True)
@@ -50,9 +57,36 @@ def make_study(load):
     def make_study(protocol="pairwise", items=6, records=None, **options):
         corpus = load(records or samples.lines(items)).corpus
         options = {"name": "kestrel against osprey", "systems": samples.SYSTEMS, "raters_per_item": 2} | options
-        return create_study(corpus=corpus, protocol=protocol, owner=ensure_account("owner"), **options)
+        return create_study(corpus=corpus.name, protocol=protocol, owner=ensure_account("owner"), **options)
 
     return make_study
+
+
+@pytest.fixture
+def graded_study(make_study):
+    def graded_study(protocol, items=4, systems="abc", **options):
+        return make_study(protocol, records=samples.graded(items, systems), systems=list(systems), **options)
+
+    return graded_study
+
+
+@pytest.fixture
+def api():
+    return Api(api_token(ensure_account("owner"), name=""))
+
+
+class Api:
+    def __init__(self, token=""):
+        self.client = Client(headers={"Authorization": f"Token {token}"} if token else {})
+
+    def get(self, url):
+        return self.client.get(f"/api/{url}")
+
+    def post(self, url, **data):
+        return self.client.post(f"/api/{url}", data, content_type="application/json")
+
+    def acting_as(self, token=""):
+        return Api(token)
 
 
 @pytest.fixture
@@ -85,6 +119,13 @@ class Visitor:
         while self.page.has_item:
             self.post(preference=self.page.good_side)
 
+    def prefer_the_best(self, *questions, items=10**6):
+        """In a pairwise study of `samples.graded`."""
+        while self.page.has_item and (items := items - 1) >= 0:
+            first, second = samples.grades(self.page.summaries)
+            self.post(**dict.fromkeys(questions or ["preference"], "AB"[second < first]))
+        return self
+
 
 @pytest.fixture
 def visitor():
@@ -99,3 +140,28 @@ def command():
         return output.getvalue()
 
     return command
+
+
+@pytest.fixture(autouse=True)
+def _laptop(monkeypatch):
+    monkeypatch.setattr(runs, "has_large_gpu", lambda: False)
+
+
+@pytest.fixture
+def worker():
+    return Worker.objects.create(host=socket.gethostname(), pid=os.getpid(), queues=["cpu"], seen_at=timezone.now())
+
+
+@pytest.fixture
+def calls():
+    return []
+
+
+@pytest.fixture
+def do(monkeypatch, tmp_path, worker, calls):
+    def do(run, engine=ScriptedEngine):
+        monkeypatch.setattr(execution, "open_pool", lambda _: scripted_pool(calls, ReplyCache(tmp_path / "c"), engine))
+        execution.execute(run.id, worker)
+        return runs.with_counts().get(id=run.id)
+
+    return do

@@ -19,11 +19,14 @@ PUBLIC = {
     "sign-out/",
     "enter/<secret>/",
     "join/<secret>/",
+    "crowd/<secret>/",
+    "api/crowd/<secret>/",
     "links/",
     "studies/<int:study_id>/leave/",
 }
-RATING = {"rate/", "rate/<int:assignment_id>/", "history/"}
-READING = {"", "export/<name>", "report/"}
+RATING = {"rate/", "rate/<int:assignment_id>/", "history/", "consent/"}
+READING = {"", "export/<name>", "report/", "print/"}
+ADJUDICATING = {"disputes/", "adjudicate/", "adjudicate/<int:item_id>/"}
 
 
 def routes(patterns=None, prefix=""):
@@ -62,6 +65,11 @@ def test_an_analyst_reaches_only_the_results(study, visitor):
     assert reachable(analyst.client, study, analyst.secret) == of_study(READING)
 
 
+def test_an_adjudicator_reaches_only_the_disputes(study, visitor):
+    adjudicator = visitor(study, role="adjudicator")
+    assert reachable(adjudicator.client, study, adjudicator.secret) == of_study(ADJUDICATING)
+
+
 def test_a_link_opens_no_other_study(study, make_study, visitor):
     annotator = visitor(make_study(name="another"))
     assert reachable(annotator.client, study, annotator.secret) == set()
@@ -91,7 +99,7 @@ def test_trying_a_link_leaves_the_researcher_signed_in(study, owner):
     assert owner.post(f"/studies/{study.id}/leave/", {"rate": ""}, follow=True).context["rater"].name == "owner"
 
 
-@pytest.mark.parametrize("protocol", ["pairwise", "likert"])
+@pytest.mark.parametrize("protocol", ["pairwise", "likert", "ranking", "best"])
 def test_nothing_that_an_annotator_can_fetch_reveals_a_system(make_study, visitor, protocol):
     records = samples.lines()
     for record in records:

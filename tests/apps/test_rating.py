@@ -6,7 +6,7 @@ from django.db import IntegrityError
 from django.db.models import F
 from django.utils import timezone
 
-from apps.annotation import people, results, seating
+from apps.annotation import exports, people, results, seating
 from apps.annotation.models import Answer, Assignment, Revision
 from apps.annotation.studies import set_closed
 
@@ -14,7 +14,7 @@ SCORES = {"coherence": "4", "consistency": "5", "fluency": "3", "relevance": "2"
 
 
 def values(study):
-    return [row.value for row in results.rating_rows(study)]
+    return [row.value for row in exports.rating_rows(study)]
 
 
 def walk_away():
@@ -26,7 +26,7 @@ def test_raters_in_full_agreement_on_shuffled_sides_get_a_kappa_of_one(make_stud
     for _ in range(4):
         visitor(study).finish()
     report = results.report(study)["questions"]["preference"]
-    rows = list(results.rating_rows(study))
+    rows = list(exports.rating_rows(study))
     assert [report[key]["value"] for key in ("fleiss_kappa", "cohen_kappa", "krippendorff_alpha", "gwet_ac1")] == [
         1
     ] * 4
@@ -38,7 +38,7 @@ def test_each_rater_has_their_own_order_and_sides(make_study, visitor):
     study = make_study(items=30)
     visitor(study).finish()
     visitor(study).finish()
-    first, second = ([row for row in results.rating_rows(study) if row.rater == f"Rater {n}"] for n in (1, 2))
+    first, second = ([row for row in exports.rating_rows(study) if row.rater == f"R{n}"] for n in (1, 2))
     assert [row.item for row in first] != [row.item for row in second]
     assert sorted((row.item, row.side) for row in first) != sorted((row.item, row.side) for row in second)
 
@@ -49,7 +49,7 @@ def test_items_get_exactly_their_number_of_ratings(make_study, visitor):
     while busy := [rater for rater in raters if rater.page.has_item]:
         for rater in busy:
             rater.post(preference="tie")
-    assert Counter(Counter(row.item for row in results.rating_rows(study)).values()) == {2: study.item_count}
+    assert Counter(Counter(row.item for row in exports.rating_rows(study)).values()) == {2: study.item_count}
     assert "The other items have all the ratings they need." in visitor(study).page.text
 
 
@@ -201,5 +201,6 @@ def test_opening_a_link_without_confirming_takes_no_seat(study, client):
 
 def test_a_submit_makes_a_fixed_number_of_queries(make_study, visitor, django_assert_num_queries):
     rater = visitor(make_study(items=200))
+    rater.post(preference="A")
     with django_assert_num_queries(17):
         rater.post(preference="A")

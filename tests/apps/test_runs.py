@@ -1,6 +1,4 @@
 import json
-import os
-import socket
 from dataclasses import asdict
 from datetime import timedelta
 
@@ -11,12 +9,11 @@ from django.utils import timezone
 from apps.annotation.studies import create_study
 from apps.core.accounts import api_token, ensure_account
 from apps.corpus.models import Summary
-from apps.pipeline import execution, prompts, runs, workers
+from apps.pipeline import prompts, runs, workers
 from apps.pipeline.models import Run, Worker
-from secondread.engines.cache import ReplyCache
 from secondread.errors import UserError
 from secondread.prompts import built_in
-from tests.scripted import ScriptedEngine, scripted_pool
+from tests.scripted import ScriptedEngine
 
 MODELS = ["keeps-1", "keeps-2"]
 FRENCH = {"id": "fr", "dialogue": "médecin: Depuis quand avez-vous mal ?\npatient: Depuis hier soir, au ventre."}
@@ -27,31 +24,6 @@ def facts(count=3):
         {"id": n, "language": "en", "dialogue": f"A: day is {n}\nB: size is big", "summaries": {"reference": "Ref."}}
         for n in range(count)
     ]
-
-
-@pytest.fixture(autouse=True)
-def _laptop(monkeypatch):
-    monkeypatch.setattr(runs, "has_large_gpu", lambda: False)
-
-
-@pytest.fixture
-def worker():
-    return Worker.objects.create(host=socket.gethostname(), pid=os.getpid(), queues=["cpu"], seen_at=timezone.now())
-
-
-@pytest.fixture
-def calls():
-    return []
-
-
-@pytest.fixture
-def do(monkeypatch, tmp_path, worker, calls):
-    def do(run, engine=ScriptedEngine):
-        monkeypatch.setattr(execution, "open_pool", lambda _: scripted_pool(calls, ReplyCache(tmp_path / "c"), engine))
-        execution.execute(run.id, worker)
-        return runs.with_counts().get(id=run.id)
-
-    return do
 
 
 @pytest.fixture
@@ -70,7 +42,8 @@ def test_a_run_stores_summaries_and_its_picks_become_a_system(queue, do, command
     assert line["summaries"] == {"reference": "Ref.", "keeps-1": "day is 0.", "keeps-2": best, "quartz": best}
     assert line["selected"] == "keeps-2"
     assert (
-        create_study(name="s", corpus=run.corpus, protocol="pairwise", systems=["quartz", "reference"]).item_count == 3
+        create_study(name="s", corpus=run.corpus.name, protocol="pairwise", systems=["quartz", "reference"]).item_count
+        == 3
     )
 
 

@@ -84,7 +84,11 @@ def test_the_export_gives_the_agreement_command_the_studys_own_figures(make_stud
     from_file = json.loads(command("agreement", tmp_path / "r.csv", "--scale", "kestrel,osprey,tie", "--json"))
     report = json.loads(command("study", "report", "s", "--json"))["questions"]["preference"]
     assert report["preference"]["tie"]["ratings"] == 10
-    assert from_file["questions"]["preference"] == report
+    assert {key for key in report if report[key] != from_file["questions"]["preference"].get(key)} <= {
+        "prompt",
+        "phase",
+        "scale_given",
+    }
 
 
 def test_the_results_page_and_its_downloads_agree(study, visitor, owner):

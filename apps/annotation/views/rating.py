@@ -1,123 +1,102 @@
 """The annotator's pages."""
 
-from collections.abc import Sequence
+from typing import Any
 
-from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.urls import reverse
 
-from apps.annotation import access, blind, rating
+from apps.annotation import answers, blind, rating
 from apps.annotation.access import Right, study_page
-from apps.annotation.models import Assignment, Invitation, Question, Rater
-from apps.annotation.studies import questions_of
-from apps.core.web import page_of, whole_number
-
-
-@login_not_required
-def join(request: HttpRequest, secret: str) -> HttpResponse:
-    """Entering takes a POST, so that a mail scanner or a link preview takes no seat."""
-    invitation = Invitation.find(secret)
-    if invitation is None or invitation.expired:
-        return render(request, "annotation/join.html", {"expired": invitation}, status=410)
-    rater = invitation.rater
-    if request.method != "POST":
-        return render(request, "annotation/join.html", {"rater": rater, "study": rater.study})
-    access.remember_link(request, invitation)
-    return redirect("rate" if Right.RATE.held_by(rater) else "study", rater.study_id)
-
-
-@login_not_required
-def my_links(request: HttpRequest) -> HttpResponse:
-    return render(request, "annotation/mine.html", {"raters": access.linked_raters(request)})
-
-
-@login_not_required
-@require_POST
-def leave(request: HttpRequest, study_id: int) -> HttpResponse:
-    access.forget_link(request, study_id)
-    if "rate" in request.POST:
-        return redirect("rate", study_id)
-    return redirect("home" if request.user.is_authenticated else "my-links")
+from apps.annotation.design import design_of
+from apps.annotation.models import Assignment, Rater
+from apps.annotation.views import screen
+from apps.core.web import page_of
+from secondread.errors import UserError
+from secondread.records import transcript
 
 
 @study_page(Right.RATE)
 def rate(request: HttpRequest, rater: Rater) -> HttpResponse:
-    """The reply to a submit is the next item, and only once the answer is committed."""
-    questions = questions_of(rater.study)
-    if request.method != "POST":
-        return _screen(request, rater, questions, rating.next_assignment(rater))
-    submission = rating.Submission(
-        assignment=whole_number(request.POST.get("assignment")),
-        version=whole_number(request.POST.get("version")),
-        answers={question.name: request.POST.get(question.name, "") for question in questions},
-        comment=request.POST.get("comment", ""),
-        skip="skip" in request.POST,
-    )
+    """The reply to a submit is the next item, and only once the answer is committed.
+
+    Feedback on a practice item, or the start of a new phase, comes in between.
+    """
+    if "decline" in request.POST:
+        return render(request, "annotation/declined.html")
+    if request.POST.get("go") == "consent":
+        rating.consent(rater)
+    if rating.owes_consent(rater) and not rater.study.closed_at and "HX-Request" not in request.headers:
+        context = {"rater": rater, "asks_consent": True, "inside": True}
+        return render(request, "annotation/join.html", context | screen.welcome_context(rater.study))
+    if request.method != "POST" or "go" in request.POST:
+        return _screen(request, rater, rating.next_assignment(rater))
+    submission = screen.submission_in(request, rater.study)
     try:
-        return _screen(request, rater, questions, rating.submit(rater, questions, submission))
-    except (rating.Invalid, rating.Conflict) as error:
-        same = None if rater.study.closed_at else rater.assignments.filter(id=submission.assignment).first()
-        assignment = same or rating.next_assignment(rater)
-        return _screen(request, rater, questions, assignment, typed=submission if same else None, error=error)
+        saved, following = rating.submit(rater, submission)
+    except (answers.Invalid, rating.Conflict) as error:
+        same = None if rating.why_barred(rater) else blind.revisitable(rater).filter(id=submission.assignment).first()
+        return _screen(request, rater, same or rating.next_assignment(rater), submission if same else None, error)
+    design = design_of(rater.study)
+    if rating.is_practice(design, saved):
+        return _screen(request, rater, saved)
+    if following and following.phase > saved.phase and submission.version == 0:
+        return screen.draw(
+            request, _frame(rater, None) | screen.phase_context(rater.study, design.phases[following.phase])
+        )
+    return _screen(request, rater, following)
 
 
 @study_page(Right.RATE)
 def revisit(request: HttpRequest, rater: Rater, assignment_id: int) -> HttpResponse:
-    if rater.study.closed_at:
+    if rating.why_barred(rater):
         return redirect("rate", rater.study_id)
-    assignment = get_object_or_404(rater.assignments, id=assignment_id)
-    return _screen(request, rater, questions_of(rater.study), assignment)
+    return _screen(request, rater, get_object_or_404(blind.revisitable(rater), id=assignment_id))
 
 
 @study_page(Right.RATE)
 def history(request: HttpRequest, rater: Rater) -> HttpResponse:
-    if rater.study.closed_at:
+    if rating.why_barred(rater):
         return redirect("rate", rater.study_id)
-    saved = rater.assignments.exclude(state=Assignment.State.OPEN).order_by("-id")
-    page = page_of(request, saved.select_related("item__document").prefetch_related("answers"))
+    design = design_of(rater.study)
+    saved = blind.revisitable(rater).exclude(state=Assignment.State.OPEN).order_by("-id")
+    page = page_of(request, saved.prefetch_related("answers"))
     rows = [
         {
-            "id": assignment.id,
+            "id": each.id,
             "number": page.paginator.count - place + 1,
-            "opening": assignment.item.document.text[:200],
-            "answers": [
-                rating.as_seen(assignment, answer.slot_id, answer.value) for answer in assignment.answers.all()
-            ],
-            "comment": assignment.comment,
+            "opening": transcript(blind.blind_item(rater.study, each).turns)[:200],
+            "answers": answers.all_as_seen(design.questions, rating.stored_judgments(each), each.order).values(),
+            "comment": each.comment,
         }
-        for place, assignment in enumerate(page, page.start_index())
+        for place, each in enumerate(page, page.start_index())
     ]
     return render(request, "annotation/history.html", {"rater": rater, "page": page, "rows": rows})
+
+
+def _frame(rater: Rater, assignment: Assignment | None) -> dict[str, Any]:
+    here = reverse("rate", args=[rater.study_id])
+    return {"mode": "rate", "here": here, "rater": rater, "study": rater.study, "progress": blind.progress(rater)} | (
+        {} if rating.why_barred(rater) else {"open": True, "previous": blind.previous(rater, assignment)}
+    )
 
 
 def _screen(
     request: HttpRequest,
     rater: Rater,
-    questions: Sequence[Question],
     assignment: Assignment | None,
-    *,
     typed: rating.Submission | None = None,
-    error: rating.Invalid | rating.Conflict | None = None,
+    error: UserError | None = None,
 ) -> HttpResponse:
-    context: dict[str, object] = {
-        "revisiting": assignment and assignment.state != Assignment.State.OPEN and not error,
-        "rater": rater,
-        "study": rater.study,
-        "progress": blind.progress(rater),
-        "previous": blind.previous(rater, assignment),
-        "error": error,
-    }
-    if assignment:
-        chosen = typed.answers if typed else rating.saved_answers(assignment, questions)
-        context |= {
-            "item": blind.blind_item(assignment),
-            "state": assignment.state,
-            "questions": [(question, chosen.get(question.name)) for question in questions],
-            "comment": (typed or assignment).comment,
-        }
-    else:
-        context["why_nothing"] = blind.why_nothing(rater)
-    partial = "HX-Request" in request.headers
-    template = "annotation/_screen.html" if partial else "annotation/rate.html"
-    return render(request, template, context, status=error.status if error else 200)
+    context = _frame(rater, assignment)
+    if assignment is None:
+        ending = {"why_nothing": blind.why_nothing(rater), "code": blind.completion_code(rater)}
+        return screen.draw(request, context | ending, error)
+    design, stored = design_of(rater.study), rating.stored_judgments(assignment)
+    chosen = answers.all_as_seen(design.phases[assignment.phase].questions, stored, assignment.order)
+    context |= screen.item_context(rater.study, assignment, chosen, typed=typed)
+    if stored and "practice" in context:
+        context["feedback"] = blind.feedback(design, assignment, stored)
+    elif assignment.state != Assignment.State.OPEN and not error:
+        context["address"] = reverse("revisit", args=[rater.study_id, assignment.id])
+    return screen.draw(request, context, error)

@@ -1,46 +1,68 @@
-"""The results page and its downloads, for owners and analysts."""
+"""The results page, the printable report and the downloads, for owners and analysts."""
 
-import json
-
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from apps.annotation import results, studies
+from apps.annotation import documents, exports, results, studies
 from apps.annotation.access import Right, study_page
-from apps.annotation.charts import question_section
-from apps.annotation.models import Assignment, Rater
+from apps.annotation.models import Assignment, Item, Rater
+from apps.annotation.stored import pseudonyms
 from apps.core.web import download, page_of
-from secondread.agreement.report import report_csv
+
+_REPORT_FORMATS = {
+    "csv": "CSV",
+    "xlsx": "Excel",
+    "json": "JSON",
+    "tex": "LaTeX",
+    "svg": "SVG charts",
+    "html": "HTML",
+    "zip": "All, zipped",
+}
 
 
 @study_page(Right.READ)
 def results_page(request: HttpRequest, viewer: Rater) -> HttpResponse:
     study = viewer.study
     report = results.report(study)
-    comments = Assignment.objects.filter(rater__study=study).exclude(comment="").select_related("rater", "item")
+    comments = Assignment.objects.filter(rater__study=study, item__use=Item.Use.RATED).exclude(comment="")
     context = {
         "study": study,
         "viewer": viewer,
         "facts": report["study"],
         "coverage": studies.coverage(study),
-        "sections": [question_section(name, figures) for name, figures in report["questions"].items()],
-        "page": page_of(request, comments.order_by("-saved_at"), size=20),
+        "anything": any(own["ratings"] or own["judges"] for own in report["questions"].values())
+        or report["exclusions"],
+        "report_formats": _REPORT_FORMATS.items(),
+        "table_formats": [(suffix, _REPORT_FORMATS[suffix]) for suffix in exports.TABLE_FORMATS],
+        "adjudicated": report["adjudicated"],
+        "page": (page := page_of(request, comments.select_related("rater", "item").order_by("-saved_at"), size=20)),
     }
-    return render(request, "annotation/results.html", context)
+    names = pseudonyms(study.raters.all()) if page else {}
+    context["comments"] = [(comment, names.get(comment.rater_id)) for comment in page]
+    return render(request, "annotation/results.html", context | documents.page_context(report, study.name))
+
+
+@study_page(Right.READ)
+def printable(request: HttpRequest, viewer: Rater) -> HttpResponse:
+    context = documents.page_context(results.report(viewer.study), viewer.study.name)
+    return render(request, "annotation/printable.html", context | {"study": viewer.study})
 
 
 def export(request: HttpRequest, viewer: Rater, name: str) -> HttpResponseBase:
     """Guarded by its callers, as the page and the API sign people in differently."""
-    study = viewer.study
-    if name == "ratings.csv":
-        lines = results.ratings_csv(study)
-    elif name == "ratings.json":
-        lines = results.ratings_json(study)
-    elif name == "report.csv":
-        lines = iter([report_csv(results.report(study)["questions"])])
-    elif name == "report.json":
-        lines = iter([json.dumps(results.report(study), ensure_ascii=False, indent=2)])
-    else:
+    if name not in exports.FILES:
         raise Http404
+    content = exports.study_file(viewer.study, name, names=wants_names(request, viewer), everything=_on(request, "all"))
     stem, _, suffix = name.partition(".")
-    return download(lines, name=f"{study.name} {stem}", suffix=suffix)
+    return download(content, name=f"{viewer.study.name} {stem}", suffix=suffix)
+
+
+def wants_names(request: HttpRequest, viewer: Rater) -> bool:
+    if (wanted := _on(request, "names")) and not Right.MANAGE.held_by(viewer):
+        raise PermissionDenied("Only an owner can have raters' names.")
+    return wanted
+
+
+def _on(request: HttpRequest, switch: str) -> bool:
+    return request.GET.get(switch, "").lower() in ("1", "true", "yes", "on")

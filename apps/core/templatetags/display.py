@@ -6,6 +6,7 @@ from django import template
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
+from secondread.agreement.readings import written
 from secondread.engines.hub import short_name
 from secondread.formats.languages import language_name
 from secondread.records import Turn
@@ -22,6 +23,11 @@ def turns(dialogue: Sequence[Turn]) -> SafeString:
     speakers = {speaker: place for place, speaker in enumerate(dict.fromkeys(turn["speaker"] for turn in dialogue))}
     rows = ((speakers[turn["speaker"]] % _TINTS, turn["speaker"], turn["text"]) for turn in dialogue)
     return format_html_join("", '<li class="tint-{}"><b>{}</b> <span dir="auto">{}</span></li>', rows)
+
+
+@register.filter
+def figure(value: object, form: str = ".2f") -> str:
+    return written(value, form) if isinstance(value, int | float) else "–"
 
 
 @register.filter

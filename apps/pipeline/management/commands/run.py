@@ -3,20 +3,24 @@ import time
 from argparse import ArgumentParser
 from typing import Any
 
+from apps.annotation import results
+from apps.annotation.models import Study
 from apps.core import commands
 from apps.core.templatetags.display import duration
 from apps.corpus.queries import corpus_named
-from apps.pipeline import execution, runs, workers
+from apps.pipeline import execution, judging, runs, workers
 from apps.pipeline.models import Run
 from secondread.engines.hub import short_name
 from secondread.errors import UserError
+from secondread.reporting.layout import sections
+from secondread.reporting.text import report_text
 
 _QUIET_SECONDS = 15
 _PROBLEMS_SHOWN = 10
 
 
 class Command(commands.Command):
-    help = "Queue a QUARTZ run on a corpus."
+    help = "Queue a run on a corpus: QUARTZ, or a model judge."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         methods = "; ".join(f"{value}: {label.lower()}" for value, label in Run.Method.choices)
@@ -32,7 +36,7 @@ class Command(commands.Command):
             default=[],
             type=commands.assignment,
             metavar="KEY=VALUE",
-            help=f"KEY is one of {', '.join(runs.OPTIONS)}",
+            help=f"KEY is one of {', '.join(runs.OPTIONS)}; for judge, one of {', '.join(judging.OPTIONS)}",
         )
         parser.add_argument("--wait", action="store_true", help="follow it to its end; do it here if no worker is up")
 
@@ -55,9 +59,19 @@ class Command(commands.Command):
         facts = runs.describe(runs.with_counts().get(id=run.id))
         for selection in run.selections.exclude(problems=[]).select_related("document")[:_PROBLEMS_SHOWN]:
             self.progress(f"{selection.document.key}: {' '.join(selection.problems)}")
-        self.result(facts, _summary(facts))
+        if run.study and facts["state"] == Run.State.DONE:
+            self._report_judges(run.study, facts)
+        else:
+            self.result(facts, _summary(facts))
         if facts["state"] in (Run.State.FAILED, Run.State.CANCELLED):
             raise UserError(facts["error"] or "The run was cancelled.")
+
+    def _report_judges(self, study: Study, facts: dict[str, Any]) -> None:
+        report = results.report(study)
+        judges = {name: own["judges"] for name, own in report["questions"].items()}
+        done = f"Run {facts['id']} judged {facts['judged']:,} of {facts['dialogues']:,} dialogues"
+        head = f'{done}, in {duration(facts["seconds"])}. Its ratings are in the study "{study}".'
+        self.result(facts | {"study_name": study.name, "judges": judges}, f"{head}\n\n{report_text(sections(report))}")
 
     def _follow(self, run: Run) -> None:
         own: threading.Thread | None = None

@@ -1,0 +1,184 @@
+"""A study's definition: all that makes it, in a form that can be saved to a file and used again."""
+
+import json
+import re
+from collections.abc import Mapping
+from itertools import count
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from apps.annotation import protocols
+from apps.annotation.models import Protocol
+from apps.annotation.protocols import CRITERIA, SIDES
+from secondread.agreement.ratings import TIE
+from secondread.agreement.report import MOST_SYSTEMS
+from secondread.errors import UserError, validated
+from secondread.formats.source import Source
+from secondread.text import clean
+
+DEFAULT_RATERS_PER_ITEM = 3
+MOST_RATERS_PER_ITEM = 1000
+# The rating form's own fields, and what its script reads from the form.
+_RESERVED = {"assignment", "version", "comment", "skip", "go", "csrfmiddlewaretoken", "elements"}
+
+Text = Annotated[str, AfterValidator(clean)]
+Count = Annotated[int, Field(ge=0, le=10**9)]
+OneOrMore = Annotated[list[Text], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class QuestionDefinition(Part):
+    name: Text
+    prompt: Text = Field("", description="May be left out for a built-in criterion.")
+    scale: list[str] | str = Field([], description="Likert: its own points, in place of the phase's.")
+
+    @field_validator("name")
+    @classmethod
+    def _usable(cls, name: str) -> str:
+        if name in _RESERVED or not re.fullmatch(r"\w[\w -]{0,49}", name):
+            raise ValueError(f'"{name}" cannot name a question; use a word or two, such as "accuracy"')
+        return name
+
+
+class KnownItem(Part):
+    """A practice item or an attention check."""
+
+    dialogue: Text = Field(min_length=1, description="One `Speaker: text` line per turn.")
+    summaries: OneOrMore = Field(description="As many as the protocol shows at once.")
+    answers: dict[str, OneOrMore] = Field(
+        min_length=1, description="By question, each answer that is right. A is the first of `summaries`."
+    )
+    feedback: Text = Field("", description="Practice: why that is the answer.")
+
+
+class PhaseDefinition(Part):
+    protocol: Protocol
+    systems: list[Text] = Field(max_length=MOST_SYSTEMS)
+    raters_per_item: int = DEFAULT_RATERS_PER_ITEM
+    criteria: list[Text] = Field([], exclude=True, description=f"Built-in questions: {', '.join(CRITERIA)}.")
+    questions: list[QuestionDefinition] = Field([], max_length=30)
+    scale: list[str] | str = Field([], exclude=True, description="Likert: `1-7`, or each point, with `=label`.")
+    tie: bool = True
+    pairs_per_dialogue: Count = Field(0, description="Pairwise: 0 for every pair of systems.")
+    items_per_rater: Count = Field(0, description="The most that one person rates; 0 for no limit.")
+    instructions: Text = ""
+    practice: list[KnownItem] = []
+    checks: list[KnownItem] = []
+    instructed_checks: int = Field(0, ge=0, le=50, description="Checks that tell the rater what to answer.")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        self.systems = list(dict.fromkeys(self.systems))
+        self._check_systems()
+        if not 1 <= self.raters_per_item <= MOST_RATERS_PER_ITEM:
+            raise ValueError(f"raters per item must be from 1 to {MOST_RATERS_PER_ITEM}")
+        likert = self.protocol == Protocol.LIKERT
+        if not likert and (self.scale or any(question.scale for question in self.questions)):
+            raise ValueError("only a Likert phase has a scale")
+        if self.pairs_per_dialogue and self.protocol != Protocol.PAIRWISE:
+            raise ValueError("only a pairwise phase has pairs per dialogue")
+        names = self.criteria or ([] if self.questions else protocols.DEFAULT_CRITERIA[self.protocol])
+        self.questions = [*(QuestionDefinition(name=name) for name in dict.fromkeys(names)), *self.questions]
+        for question in self.questions:
+            built_in = CRITERIA.get(question.name.casefold())
+            if not question.prompt and not built_in:
+                raise ValueError(
+                    f'"{question.name}" is not a criterion. Choose among {", ".join(CRITERIA)}, or give it a prompt'
+                )
+            if likert:
+                points = protocols.read_points(question.scale or self.scale or "1-5")
+                if built_in and not question.prompt and len(points) == 5 and not any(label for _, label in points):
+                    points = [(value, label) for (value, _), label in zip(points, built_in.anchors, strict=True)]
+                question.scale = protocols.written_points(points)
+            if built_in and not question.prompt:
+                question.prompt = built_in.scored if likert else built_in.compared
+        if len({question.name.casefold() for question in self.questions}) < len(self.questions):
+            raise ValueError("two questions have the same name")
+        return self
+
+    def _check_systems(self) -> None:
+        size = len(self.systems)
+        if not size:
+            raise ValueError("choose at least one system")
+        if self.protocol != Protocol.LIKERT and size < 2:
+            raise ValueError(f"a {self.protocol.label.lower()} study compares at least two different systems, not 1")
+        if self.protocol in (Protocol.RANKING, Protocol.BEST) and size > len(SIDES):
+            raise ValueError(f"nobody can weigh {size} summaries at once; take up to {len(SIDES)}, or compare pairs")
+        if self.protocol == Protocol.PAIRWISE and TIE in map(str.casefold, self.systems):
+            raise ValueError(f'a system named "{TIE}" could not be told from a tie; import it under another name')
+
+
+class Definition(Part):
+    corpus: Text
+    split: Text = ""
+    sample: Count = Field(0, description="How many dialogues to draw at random; 0 for all.")
+    seed: Count | None = Field(None, description="Of the sample and the items' order. Drawn if left out.")
+    instructions: Text = ""
+    consent: Text = Field("", description="Raters must agree to it before they see an item.")
+    phases: list[PhaseDefinition] = Field(min_length=1, max_length=20)
+
+    @model_validator(mode="after")
+    def _distinct_names(self) -> Self:
+        """A later phase's `preference` becomes `preference-2`, as a report has one entry per name."""
+        taken: set[str] = set()
+        for place, phase in enumerate(self.phases, 1):
+            for question in phase.questions:
+                if (name := question.name).casefold() in taken:
+                    question.name = next(
+                        new for n in count(place) if (new := f"{name[:45]}-{n}").casefold() not in taken
+                    )
+                    for known in (*phase.practice, *phase.checks):
+                        known.answers = {question.name if key == name else key: v for key, v in known.answers.items()}
+                taken.add(question.name.casefold())
+        return self
+
+
+def read_definition(settings: Mapping[str, Any], where: str = "") -> Definition:
+    """A phase's settings may also stand at the top. They then make the only phase, or override those of every phase."""
+    shared = {key: settings[key] for key in settings if key in PhaseDefinition.model_fields and key != "instructions"}
+    own = {key: value for key, value in settings.items() if key not in shared}
+    phases = own.get("phases", [{}])
+    if isinstance(phases, list):
+        own["phases"] = [_overridden(phase, shared) if isinstance(phase, dict) else phase for phase in phases]
+    try:
+        return validated(Definition, own, where)
+    except UserError as error:
+        phases = own["phases"]
+        alone = isinstance(phases, list) and len(phases) == 1
+        message = re.sub(r"\bphases (\d+)([:,]? )", "" if alone else r"phase \1\2", str(error), count=1)
+        if where:
+            raise UserError(message) from error
+        raise UserError(message[0].upper() + message[1:]) from error
+
+
+def question_setting(line: str) -> dict[str, Any]:
+    """From `name: prompt`, which `| scale` may follow."""
+    asked, _, scale = line.partition(" | ")
+    name, _, prompt = asked.partition(":")
+    return {"name": name, "prompt": prompt, "scale": scale.strip() or []}
+
+
+def definition_file(source: Source) -> dict[str, Any]:
+    """The settings in a saved definition, not yet checked: the caller may override some."""
+    try:
+        settings = json.loads(source.text(), strict=False)
+    except json.JSONDecodeError as error:
+        raise source.error(f"is not valid JSON ({error.msg}, at column {error.colno}).", error.lineno) from error
+    except (RecursionError, ValueError) as error:
+        raise source.error("is nested too deeply, or holds a number too long to read.") from error
+    if not isinstance(settings, dict):
+        raise source.error("must hold one JSON object, in braces.")
+    return settings
+
+
+def _overridden(phase: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
+    """A saved phase has its criteria and its scale spelt out in its questions, which must then give way."""
+    if "criteria" in shared:
+        phase = phase | {"questions": []}
+    elif "scale" in shared and isinstance(questions := phase.get("questions"), list):
+        phase = phase | {"questions": [q | {"scale": []} if isinstance(q, dict) else q for q in questions]}
+    return phase | shared

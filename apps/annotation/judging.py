@@ -1,0 +1,104 @@
+"""Model judges as raters of a study: what they are shown, and how their verdicts are stored."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from itertools import count
+
+from django.db import transaction
+from django.db.models import Prefetch
+
+from apps.annotation import recording, sampling
+from apps.annotation.design import Phase, design_of
+from apps.annotation.models import Item, Question, Rater, Slot, Study
+from secondread.agreement.ratings import TIE, Kind
+from secondread.engines.hub import short_name
+from secondread.judge import PROMPT_VERSION, Case, Criterion, Verdict
+from secondread.records import transcript
+from secondread.text import without_reasoning
+
+_JUDGED = (Item.Use.RATED, Item.Use.UNSAMPLED)
+
+
+@transaction.atomic
+def documents_to_judge(study: Study, *, beyond_sample: bool, limit: int | None) -> list[int]:
+    """The study's dialogues in drawing order, so that the first `limit` are a random sample. Then those outside it.
+
+    The ones outside get items, which have no seats.
+    """
+    Study.objects.select_for_update().get(id=study.id)
+    dialogues = defaultdict(list)
+    own = study.items.filter(use=Item.Use.RATED, document__isnull=False).order_by("document")
+    for dialogue, document in own.values_list("dialogue", "document").distinct():
+        dialogues[dialogue].append(document)
+    chosen = [dialogues[key] for key in sorted(dialogues, key=lambda key: sampling.drawing_order(study, key))][:limit]
+    documents = [document for group in chosen for document in group]
+    if beyond_sample and study.random_sample and len(chosen) != limit:
+        rest = [group for group in sampling.draw(study) if group[0].dialogue not in dialogues]
+        drawn = [each for group in rest[: limit and limit - len(chosen)] for each in group]
+        there = set(study.items.filter(use=Item.Use.UNSAMPLED).values_list("document", flat=True))
+        for place, phase in enumerate(study.definition["phases"]):
+            plans = [plan for plan in sampling.plan_items(place, phase, drawn) if plan.document not in there]
+            sampling.store_items(study, plans, use=Item.Use.UNSAMPLED)
+        documents += [each.document for each in drawn]
+    return list(dict.fromkeys(documents))
+
+
+@transaction.atomic
+def judge_for(study: Study, model: str, revision: str) -> Rater:
+    """The same model and prompts are the same rater. A changed one whose name is taken becomes NAME-2."""
+    Study.objects.select_for_update().get(id=study.id)
+    # A folder's path is this machine's business, and the report prints this.
+    identity = (
+        f"{short_name(model) if model.startswith('/') else model} (revision {revision[:12]}, prompts v{PROMPT_VERSION})"
+    )
+    if judge := study.raters.filter(model=identity).first():
+        return judge
+    name, taken = short_name(model)[:190], set(study.raters.values_list("name", flat=True))
+    free = next(option for n in count(1) if (option := name if n == 1 else f"{name}-{n}") not in taken)
+    return study.raters.create(name=free, role=Rater.Role.MODEL, model=identity, active=False)
+
+
+def unjudged(judge: Rater, phase: Phase, documents: Collection[int]) -> list[Item]:
+    items = judge.study.items.filter(phase=phase.place, use__in=_JUDGED, document__in=documents)
+    slots = Prefetch("slots", Slot.objects.select_related("summary").order_by("id"))
+    return list(items.exclude(assignments__rater=judge).select_related("document").prefetch_related(slots))
+
+
+def case(item: Item) -> Case:
+    summaries = [without_reasoning(slot.summary.text) for slot in item.slots.all() if slot.summary]
+    return Case(transcript(item.document.turns if item.document else ()), summaries)
+
+
+def criteria(phase: Phase) -> list[Criterion]:
+    return [Criterion(q.name, q.prompt, Kind(q.kind), q.options, _allows_tie(phase, q)) for q in phase.questions]
+
+
+def store(judge: Rater, verdicts: Sequence[tuple[Item, Sequence[Verdict]]]) -> None:
+    """An item with no verdict at all stays unjudged. Call it in a transaction."""
+    phases, sittings = design_of(judge.study).phases, {}
+    # Another run of the same judge may have got there first.
+    done = set(judge.assignments.filter(item__in=[item.id for item, _ in verdicts]).values_list("item", flat=True))
+    for item, own in verdicts:
+        slots = tuple(slot.id for slot in item.slots.all())
+        asked = zip(phases[item.phase].questions, own, strict=True)
+        if item.id not in done and (rows := [r for q, v in asked if not v.unscored for r in _rows(q, v, slots)]):
+            sittings[recording.Sitting(judge.id, item.id, item.phase, ())] = rows
+    recording.record(judge.study, sittings)
+
+
+def _allows_tie(phase: Phase, question: Question) -> bool:
+    return TIE in question.values if question.kind == Kind.PREFERENCE else phase.tie
+
+
+def _rows(question: Question, verdict: Verdict, slots: Sequence[int]) -> list[recording.Row]:
+    if not verdict.places:
+        return [(question.id, None, verdict.value, next(iter(verdict.weighted), None), None)]
+    if question.kind == Kind.PREFERENCE:
+        winner = slots[verdict.places.index(1)] if 2 in verdict.places else None
+        return [(question.id, winner, "" if winner else TIE, verdict.weighted[0], verdict.flipped)]
+    rows: list[recording.Row] = []
+    for slot, place, chance in zip(slots, verdict.places, verdict.weighted, strict=True):
+        expected_place = len(slots) - (len(slots) - 1) * chance
+        value, weighted = (place, expected_place) if question.kind == Kind.RANK else (int(place == 1), chance)
+        rows.append((question.id, slot, str(value), weighted, verdict.flipped))
+    return rows

@@ -1,0 +1,80 @@
+"""Makes a phase's practice items and attention checks."""
+
+import random
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from apps.annotation import answers
+from apps.annotation.models import Item, Protocol, Question, Slot, Study
+from apps.annotation.protocols import SIDES
+from apps.annotation.sampling import Planned
+from apps.corpus.models import Summary
+from secondread.agreement.ratings import Kind
+from secondread.errors import UserError
+from secondread.formats.languages import detect
+from secondread.formats.turns import parse_turns
+from secondread.records import spoken
+from secondread.text import counted, without_reasoning
+
+_NOTICES = {
+    "en": {
+        Kind.SCALE: "This is an attention check: to show that you read it, answer {value} for {name}.",
+        Kind.RANK: "This is an attention check: to show that you read it, put this summary alone first for {name}.",
+        Kind.BEST: "This is an attention check: to show that you read it, choose this summary alone for {name}.",
+        Kind.PREFERENCE: "This is an attention check: to show that you read it, choose this summary for {name}.",
+    },
+    "fr": {
+        Kind.SCALE: "Ceci est un test d’attention : pour montrer que vous l’avez lu, répondez {value} pour {name}.",
+        Kind.RANK: "Ceci est un test d’attention : classez ce résumé seul en premier pour {name}.",
+        Kind.BEST: "Ceci est un test d’attention : choisissez ce seul résumé pour {name}.",
+        Kind.PREFERENCE: "Ceci est un test d’attention : choisissez ce résumé pour {name}.",
+    },
+}
+
+
+def shown_at_once(phase: Mapping[str, Any]) -> int:
+    return {Protocol.LIKERT: 1, Protocol.PAIRWISE: 2}.get(phase["protocol"], len(phase["systems"]))
+
+
+def store_known(study: Study, place: int, questions: Sequence[Question], plans: Sequence[Planned]) -> None:
+    """Instructed checks are built on the last of `plans`, which a rater meets long after the check, if ever."""
+    phase = study.definition["phases"][place]
+    chance = random.Random(study.definition["seed"])
+    practice = [_written(each, phase, questions, f"Practice item {n}") for n, each in enumerate(phase["practice"], 1)]
+    checks = [_written(each, phase, questions, f"Check {n}") for n, each in enumerate(phase["checks"], 1)]
+    checks += [_instructed(plans[-1 - n % len(plans)], questions, chance) for n in range(phase["instructed_checks"])]
+    for use, contents in ((Item.Use.PRACTICE, practice), (Item.Use.CHECK, checks)):
+        for number, known in enumerate(contents, 1):
+            item = study.items.create(phase=place, use=use, key=f"{use}-{number}", known=known, free_seats=0)
+            Slot.objects.bulk_create(Slot(item=item, system=f"summary {n + 1}") for n in range(len(known["summaries"])))
+
+
+def _written(given: Mapping[str, Any], phase: Mapping[str, Any], questions: Sequence[Question], title: str) -> dict:
+    size, by_name = shown_at_once(phase), {question.name: question for question in questions}
+    if len(given["summaries"]) != size or not all(given["summaries"]):
+        raise UserError(f"{title} needs {counted(size, 'summary', 'summaries')}, as the rest of its phase has.")
+    for name, right in given["answers"].items():
+        if name not in by_name or not right:
+            raise UserError(f'{title} needs answers to some of {", ".join(by_name)}, and "{name}" gives none.')
+        try:
+            for answer in right:
+                answers.judgment(by_name[name], answer, range(1, size + 1), tie=phase["tie"])
+        except answers.Invalid as error:
+            raise UserError(f"{title} has a right answer that nobody could give. {error}") from error
+    texts = {key: given[key] for key in ("summaries", "answers", "feedback")}
+    [language] = detect([given["dialogue"]])
+    return texts | {"turns": spoken(parse_turns(given["dialogue"])), "language": language, "label": ""}
+
+
+def _instructed(plan: Planned, questions: Sequence[Question], chance: random.Random) -> dict:
+    """A real item, with a sentence added to one summary. Its right answer is about one question, and is no opinion."""
+    stored = Summary.objects.select_related("document").in_bulk([summary for _, summary in plan.slots])
+    summaries = [without_reasoning(summary.text) for summary in stored.values()]
+    chance.shuffle(summaries)
+    document, question = next(iter(stored.values())).document, chance.choice(questions)
+    value = chance.choice(question.values[: max(1, len(question.values) // 2)])
+    notice = _NOTICES.get(document.language, _NOTICES["en"])[Kind(question.kind)]
+    summaries[0] += " " + notice.format(value=value, name=question.name)
+    right = {Kind.SCALE: value, Kind.RANK: "1" + " ?" * (len(summaries) - 1)}.get(Kind(question.kind), SIDES[0])
+    context = {"turns": spoken(document.turns), "language": document.language, "label": document.label}
+    return context | {"summaries": summaries, "answers": {question.name: [right]}, "feedback": ""}

@@ -1,0 +1,115 @@
+"""What the rating screen shows. Rating, the preview and adjudication share it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.http import QueryDict
+
+from apps.annotation import answers
+from apps.annotation.design import Phase
+from apps.annotation.models import Protocol, Question
+from apps.annotation.protocols import CANNOT_JUDGE, SIDES
+from secondread.agreement.ratings import Kind
+
+TITLES = {
+    Protocol.PAIRWISE: "Compare two summaries",
+    Protocol.LIKERT: "Score a summary",
+    Protocol.RANKING: "Rank the summaries",
+    Protocol.BEST: "Choose the best summary",
+}
+TASKS = {
+    Protocol.PAIRWISE: "choose the better of two summaries",
+    Protocol.LIKERT: "score one summary at a time",
+    Protocol.RANKING: "put several summaries in order, best first",
+    Protocol.BEST: "choose the best of several summaries",
+}
+_MOST_BUTTONS = 11
+
+
+class Option(NamedTuple):
+    value: str
+    label: str
+    keys: Sequence[str]
+    checked: bool
+
+
+class Control(NamedTuple):
+    """A row of options, which one key answers."""
+
+    name: str
+    side: str
+    options: Sequence[Option]
+
+
+@dataclass(frozen=True)
+class Field:
+    question: Question
+    controls: Sequence[Control]
+    chosen: str
+    scored: bool
+    several: bool
+    """Whether more than one option can be ticked."""
+    typed: bool
+    """Whether the scale is too long for buttons."""
+    tally: Sequence[tuple[str, int]]
+
+
+def fields(
+    phase: Phase, summaries: int, chosen: Mapping[str, str], tallies: Mapping[str, Mapping[str, int]] = {}
+) -> list[Field]:
+    return [
+        Field(
+            question,
+            _controls(question, SIDES[:summaries], chosen.get(question.name, "")),
+            chosen.get(question.name, ""),
+            scored=question.kind not in (Kind.PREFERENCE, Kind.BEST),
+            several=question.kind == Kind.BEST and phase.tie,
+            typed=len(question.options) > _MOST_BUTTONS,
+            tally=[(answers.in_words(question, seen), n) for seen, n in tallies.get(question.name, {}).items()],
+        )
+        for question in phase.questions
+    ]
+
+
+def posted(questions: Sequence[Question], form: QueryDict) -> dict[str, str]:
+    """The answers in a form, as seen. A place that was left out is `?`."""
+    found = {}
+    for question in questions:
+        if question.kind == Kind.RANK:
+            places = [str(form.get(f"{question.name}.{side}", "?")) for side in SIDES[: len(question.options)]]
+            found[question.name] = "" if set(places) == {"?"} else " ".join(places)
+        else:
+            given = [value for value in form.getlist(question.name) if value]
+            found[question.name] = " ".join(given if question.kind == Kind.BEST else given[-1:])
+    return found
+
+
+def _controls(question: Question, sides: Sequence[str], chosen: str) -> list[Control]:
+    name, parts = question.name, chosen.split()
+    if question.kind == Kind.RANK:
+        return [
+            Control(f"{name}.{side}", side, [Option(v, "", [v], parts[n : n + 1] == [v]) for v in question.values])
+            for n, side in enumerate(sides)
+        ]
+    if question.kind == Kind.BEST:
+        # C is the comment's key, so these go by number.
+        return [Control(name, "", [Option(s, f"Summary {s}", [str(n)], s in parts) for n, s in enumerate(sides, 1)])]
+    if question.kind == Kind.PREFERENCE:
+        options = enumerate(question.options, 1)
+        return [Control(name, "", [Option(v, label, [v[0].lower(), str(n)], v == chosen) for n, (v, label) in options])]
+    shown = question.options if len(question.options) <= _MOST_BUTTONS else []
+    keys = _scale_keys([value for value, _ in shown])
+    points = [Option(value, label, [key], value == chosen) for (value, label), key in zip(shown, keys, strict=True)]
+    return [
+        Control(
+            name, "", [*points, Option(CANNOT_JUDGE, "", ["n", *["0"] * ("0" not in keys)], chosen == CANNOT_JUDGE)]
+        )
+    ]
+
+
+def _scale_keys(values: Sequence[str]) -> Sequence[str]:
+    """A point's own digit, and X for 10. Any other scale goes by position."""
+    if all(value == "10" or (len(value) == 1 and value.isdigit()) for value in values):
+        return ["x" if value == "10" else value for value in values]
+    return "1234567890x"[: len(values)]

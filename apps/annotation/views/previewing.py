@@ -1,0 +1,62 @@
+"""The owner's walk through a study as a rater."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from apps.annotation import answers, blind, preview
+from apps.annotation.access import Right, study_page
+from apps.annotation.design import design_of
+from apps.annotation.models import Item, Rater, Study
+from apps.annotation.views import screen
+
+
+@study_page(Right.MANAGE)
+def welcome(request: HttpRequest, owner: Rater) -> HttpResponse:
+    study = owner.study
+    if study.imported_from or "decline" in request.POST:
+        return redirect("design", study.id)
+    if request.method == "POST":
+        return redirect("preview-item", study.id, 1)
+    context = {"rater": Rater(name="rater"), "preview": True, "asks_consent": study.definition["consent"]}
+    return render(request, "annotation/join.html", context | screen.welcome_context(study))
+
+
+@study_page(Right.MANAGE)
+def item(request: HttpRequest, owner: Rater, number: int) -> HttpResponse:
+    study = owner.study
+    if study.imported_from:
+        return redirect("design", study.id)
+    stops, design = preview.stops(study), design_of(study)
+    if request.method != "POST" or "go" in request.POST or not 0 < number <= len(stops):
+        return screen.draw(request, _stop(study, stops, number))
+    shown, submission = stops[number - 1].shown, screen.submission_in(request, study)
+    phase = design.phases[shown.phase]
+    try:
+        given = (
+            {}
+            if submission.skip
+            else answers.judgments(phase.questions, submission.answers, shown.order, tie=phase.tie)
+        )
+    except answers.Invalid as error:
+        return screen.draw(
+            request, _stop(study, stops, number) | screen.item_context(study, shown, submission.answers), error
+        )
+    onward = _frame(study, number + 1)
+    if given and stops[number - 1].use == Item.Use.PRACTICE:
+        feedback = {"feedback": blind.feedback(design, shown, given)}
+        return screen.draw(request, _stop(study, stops, number) | onward | feedback)
+    if number < len(stops) and stops[number].shown.phase > shown.phase:
+        return screen.draw(request, onward | screen.phase_context(study, design.phases[stops[number].shown.phase]))
+    return screen.draw(request, _stop(study, stops, number + 1))
+
+
+def _frame(study: Study, number: int) -> dict:
+    return {"mode": "preview", "study": study, "here": reverse("preview-item", args=[study.id, number])}
+
+
+def _stop(study: Study, stops: list[preview.Stop], number: int) -> dict:
+    if not 0 < number <= len(stops):
+        return _frame(study, number)
+    stop = stops[number - 1]
+    return _frame(study, number) | screen.item_context(study, stop.shown, {}) | {"check": stop.use == Item.Use.CHECK}

@@ -1,0 +1,64 @@
+"""Draws the rating screen, for a rater, a preview or an adjudicator."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from apps.annotation import blind, screens
+from apps.annotation.design import Phase, design_of
+from apps.annotation.models import Assignment, Protocol, Study
+from apps.annotation.rating import Submission
+from apps.core.web import whole_number
+from secondread.errors import UserError
+
+
+def submission_in(request: HttpRequest, study: Study) -> Submission:
+    return Submission(
+        assignment=whole_number(request.POST.get("assignment")),
+        version=whole_number(request.POST.get("version")),
+        answers=screens.posted(design_of(study).questions, request.POST),
+        comment=request.POST.get("comment", ""),
+        skip="skip" in request.POST,
+    )
+
+
+def item_context(
+    study: Study,
+    shown: Assignment,
+    chosen: Mapping[str, str],
+    *,
+    typed: Submission | None = None,
+    tallies: Mapping[str, Mapping[str, int]] = {},
+) -> dict[str, Any]:
+    """What was `typed` comes back in place of what is stored."""
+    design = design_of(study)
+    phase, known = design.phases[shown.phase], design.known.get(shown.item_id)
+    context = phase_context(study, phase) | {
+        "item": blind.blind_item(study, shown),
+        "state": shown.state,
+        "fields": screens.fields(phase, len(shown.order), typed.answers if typed else chosen, tallies),
+        "comment": (typed or shown).comment,
+    }
+    return context | ({"practice": phase.known.index(known) + 1} if known and known.practice else {})
+
+
+def phase_context(study: Study, phase: Phase) -> dict[str, Any]:
+    protocol = Protocol(phase.protocol)
+    return {
+        "design": design_of(study),
+        "phase": phase,
+        "title": screens.TITLES[protocol],
+        "task": screens.TASKS[protocol],
+    }
+
+
+def welcome_context(study: Study) -> dict[str, Any]:
+    design = design_of(study)
+    return {"design": design, "tasks": [screens.TASKS[Protocol(phase.protocol)] for phase in design.phases]}
+
+
+def draw(request: HttpRequest, context: dict[str, Any], error: UserError | None = None) -> HttpResponse:
+    template = "annotation/_screen.html" if "HX-Request" in request.headers else "annotation/rate.html"
+    return render(request, template, context | {"error": error}, status=getattr(error, "status", 200))
