@@ -20,17 +20,21 @@ SUBMITS = 50
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[1000, 100_000], help="numbers of dialogues")
-    columns = []
-    for size in (sizes := parser.parse_args().sizes):
+    columns = {}
+    for size in parser.parse_args().sizes:
         with tempfile.TemporaryDirectory() as folder:
             site = Site(Path(folder))
             try:
-                columns.append(dict(measure(site, size)))
+                columns[f"{size:,} dialogues"] = dict(measure(site, size))
             finally:
                 site.stop()
-    print("| | " + " | ".join(f"{size:,} dialogues" for size in sizes) + " |\n|---|" + "---|" * len(sizes))
-    for row in columns[0]:
-        print(f"| {row} | " + " | ".join(column[row] for column in columns) + " |")
+    print_table(columns)
+
+
+def print_table(columns: dict[str, dict[str, str]]) -> None:
+    print("| | " + " | ".join(columns) + " |\n|---|" + "---|" * len(columns))
+    for row in next(iter(columns.values())):
+        print(f"| {row} | " + " | ".join(column[row] for column in columns.values()) + " |")
 
 
 def timed(action: Callable[[], object], repeats: int = 1) -> str:

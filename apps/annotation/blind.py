@@ -100,7 +100,7 @@ def feedback(design: Design, assignment: Assignment, given: answers.Judgments) -
                 answers.in_words(question, answers.as_seen(question, rows, assignment.order))
                 for rows in (given[question.id], *rights)
             )
-            marks.append(Mark(question.name, given[question.id] in rights, own, " or ".join(expected)))
+            marks.append(Mark(question.title, given[question.id] in rights, own, " or ".join(expected)))
     return Feedback(all(mark.right for mark in marks), marks, known.feedback)
 
 

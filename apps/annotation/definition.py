@@ -91,8 +91,8 @@ class PhaseDefinition(Part):
                 )
             if likert:
                 points = protocols.read_points(question.scale or self.scale or "1-5")
-                if built_in and not question.prompt and len(points) == 5 and not any(label for _, label in points):
-                    points = [(value, label) for (value, _), label in zip(points, built_in.anchors, strict=True)]
+                if built_in and not question.prompt and not any(label for _, label in points):
+                    points = built_in.anchored([value for value, _ in points])
                 question.scale = protocols.written_points(points)
             if built_in and not question.prompt:
                 question.prompt = built_in.scored if likert else built_in.compared

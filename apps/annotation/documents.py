@@ -32,11 +32,15 @@ def report_file(report: dict[str, Any], suffix: str, *, title: str, more: Mappin
         return as_json(report)
     if suffix == "csv":
         return csv_lines(sheets.estimate_rows(report))
-    context = page_context(report, title)
-    sections, methods = context["sections"], report["methods"]
+    sections, methods = layout.sections(report, tables_first=suffix in ("tex", "xlsx")), report["methods"]
     if suffix == "html":
         styles = "".join((settings.ROOT / "static" / name).read_text("utf-8") for name in ("site.css", "print.css"))
-        return [render_to_string("annotation/printable.html", context | {"styles": styles})]
+        return [
+            render_to_string(
+                "annotation/printable.html",
+                {"title": title, "sections": sections, "methods": methods, "styles": styles},
+            )
+        ]
     if suffix == "xlsx":
         return sheets.report_workbook(report, sections, methods)
     if suffix == "tex":

@@ -18,7 +18,8 @@ from apps.annotation.sampling import Planned
 from apps.annotation.stored import Catalogue
 from apps.corpus import queries
 from apps.corpus.models import Corpus, Summary
-from secondread.agreement.ratings import TIE, Coded, Kind, Rating
+from secondread.agreement.coded import Coded
+from secondread.agreement.ratings import TIE, Kind, Rating
 from secondread.agreement.report import MOST_SYSTEMS, Asked
 from secondread.errors import UserError
 from secondread.formats.dialogues import NAME_LENGTH
@@ -63,6 +64,11 @@ def import_ratings(
     phases = {key: used.index(_PROTOCOLS[own.kind or Kind.SCALE]) for key, own in asked.items()}
     plans = _plans(found, asked, phases)
     notes = list(found.notes)
+    if guessed := [coded[key].scale for key, own in asked.items() if own.kind == Kind.SCALE and not own.scale]:
+        notes.append(
+            f"No scale was given, so it is the values that occur, such as {listed(guessed[0], 12)}. "
+            "If raters had others, import again with the scale: AC1 and AC2 depend on it."
+        )
     if texts:
         plans, missing = _with_texts(plans, texts, systems)
         if missing:
@@ -170,7 +176,8 @@ def _question(study: Study, name: str, phase: int, asked: Asked, coded: Coded) -
     options = [(value, "") for value in coded.scale]
     if asked.kind == Kind.PREFERENCE:
         options = protocols.options_of(Kind.PREFERENCE, scale=(), systems=2, tie=TIE in coded.scale)
-    return study.questions.create(phase=phase, name=name, kind=str(asked.kind), options=options, level=asked.level)
+    settings = {"kind": str(asked.kind), "options": options, "declared": bool(asked.scale), "level": asked.level}
+    return study.questions.create(phase=phase, name=name, **settings)
 
 
 def _phase(place: int, protocol: str, plans: Sequence[Planned], questions: Mapping[str, Question]) -> dict[str, Any]:

@@ -70,7 +70,7 @@ def case(item: Item) -> Case:
 
 
 def criteria(phase: Phase) -> list[Criterion]:
-    return [Criterion(q.name, q.prompt, Kind(q.kind), q.options, _allows_tie(phase, q)) for q in phase.questions]
+    return [Criterion(q.title, q.prompt, Kind(q.kind), q.options, _allows_tie(phase, q)) for q in phase.questions]
 
 
 def store(judge: Rater, verdicts: Sequence[tuple[Item, Sequence[Verdict]]]) -> None:

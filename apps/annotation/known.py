@@ -74,7 +74,7 @@ def _instructed(plan: Planned, questions: Sequence[Question], chance: random.Ran
     document, question = next(iter(stored.values())).document, chance.choice(questions)
     value = chance.choice(question.values[: max(1, len(question.values) // 2)])
     notice = _NOTICES.get(document.language, _NOTICES["en"])[Kind(question.kind)]
-    summaries[0] += " " + notice.format(value=value, name=question.name)
+    summaries[0] += " " + notice.format(value=value, name=question.title)
     right = {Kind.SCALE: value, Kind.RANK: "1" + " ?" * (len(summaries) - 1)}.get(Kind(question.kind), SIDES[0])
     context = {"turns": spoken(document.turns), "language": document.language, "label": document.label}
     return context | {"summaries": summaries, "answers": {question.name: [right]}, "feedback": ""}

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Count
-
 from apps.annotation.design import Phase
-from apps.annotation.models import Assignment, Item, Protocol, Question, Rater
+from apps.annotation.models import Item, Protocol, Question, Rater
 from apps.annotation.stored import Catalogue
+from apps.core import sql
 from secondread.agreement.ratings import Kind
 from secondread.reporting.methods import statistical_methods
 from secondread.text import counted, listed
@@ -26,12 +25,16 @@ def paragraph(catalogue: Catalogue, report: Report) -> str:
 
 def ratings_per_item(catalogue: Catalogue, phase: Phase) -> Counter[int]:
     """How many of a phase's items have each number of human ratings."""
-    rated = Assignment.objects.filter(
-        rater__study=catalogue.study, phase=phase.place, state=Assignment.State.RATED, rater__excluded=False
-    ).exclude(rater__role=Rater.Role.MODEL)
-    sizes = rated.values_list("item").annotate(size=Count("id"))
-    found = Counter(size for item, size in sizes if item not in catalogue.design.known)
-    return +(found + Counter({0: phase.items - found.total()}))
+    statement = """
+        SELECT size, COUNT(*) FROM (
+            SELECT (
+                SELECT COUNT(*) FROM annotation_assignment JOIN annotation_rater rater ON rater.id = rater_id
+                WHERE item_id = item.id AND state = 'rated' AND NOT excluded AND role <> 'model'
+            ) AS size
+            FROM annotation_item item WHERE item.study_id = %s AND item.phase = %s AND use = 'rated'
+        ) sizes GROUP BY size
+    """
+    return Counter(dict(sql.rows(statement, catalogue.study.id, phase.place)))
 
 
 def _who_and_what(catalogue: Catalogue, report: Report) -> Iterator[str]:
@@ -70,7 +73,7 @@ def _who_and_what(catalogue: Catalogue, report: Report) -> Iterator[str]:
 
 def _phase(catalogue: Catalogue, phase: Phase, report: Report) -> Iterator[str]:
     study, several = catalogue.study, len(catalogue.design.phases) > 1
-    systems, names = listed(phase.systems, 12), listed([question.name for question in phase.questions])
+    systems, names = listed(phase.systems, 12), listed([question.title for question in phase.questions])
     ties = ", with ties allowed" if phase.tie else ", with no ties"
     shuffled = ", shown in random positions" * (not study.imported_from)
     if phase.protocol == Protocol.LIKERT:
@@ -107,6 +110,8 @@ def _scale(question: Question) -> str:
     values = question.values
     if question.kind == Kind.CATEGORY:
         return f"the labels {listed(values, 10)}"
+    if not question.declared:
+        return f"a scale whose values ran from {values[0]} to {values[-1]}"
     return f"a {len(values)}-point scale from {values[0]} to {values[-1]}"
 
 

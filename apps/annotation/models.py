@@ -53,11 +53,17 @@ class Question(models.Model):
     kind = models.CharField(max_length=10, choices=[(kind.value, kind.value) for kind in Kind])
     prompt = models.TextField()
     options = models.JSONField(help_text="Each value that a rater can give, with its label, in order.")
+    declared = models.BooleanField(default=True, help_text="If not, its options are just the values of an import.")
     level = models.CharField(max_length=10, default="ordinal", help_text="Of Krippendorff's alpha.")
 
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_question_per_name")]
+
+    @property
+    def title(self) -> str:
+        """For raters: without the number that tells it from an earlier phase's question."""
+        return self.name.removesuffix(f"-{self.phase + 1}") if self.phase else self.name
 
     @property
     def values(self) -> tuple[str, ...]:

@@ -16,9 +16,10 @@ from apps.annotation.design import Phase
 from apps.annotation.models import Answer, Assignment, Exclusion, Item, Rater, Study
 from apps.annotation.stored import Catalogue
 from apps.annotation.studies import rated_seats
+from secondread.agreement.coded import Coded
 from secondread.agreement.disputes import against_others
 from secondread.agreement.intervals import share
-from secondread.agreement.ratings import Coded, Kind
+from secondread.agreement.ratings import Kind
 from secondread.text import counted
 
 _ENOUGH = 10

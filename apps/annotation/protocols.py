@@ -33,6 +33,11 @@ class Criterion(NamedTuple):
     compared: str
     anchors: tuple[str, ...]
 
+    def anchored(self, values: Sequence[str]) -> Options:
+        """A scale of another length gets the two ends."""
+        ends = (self.anchors[0], *[""] * (len(values) - 2), self.anchors[-1])
+        return list(zip(values, self.anchors if len(values) == len(self.anchors) else ends, strict=True))
+
 
 CRITERIA = {
     "preference": Criterion(

@@ -25,6 +25,7 @@ class Sitting(NamedTuple):
 
 def record(study: Study, sittings: Mapping[Sitting, Sequence[Row]]) -> None:
     """The caller has checked the values, and holds a transaction."""
+    sittings = dict(sorted(sittings.items(), key=lambda pair: pair[0].item))  # Indexes fill faster in order.
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     before = sql.column("SELECT MAX(id) FROM annotation_assignment")[0] or 0
     orders = {order: json.dumps(order) for order in {sitting.order for sitting in sittings}}

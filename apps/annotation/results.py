@@ -8,8 +8,9 @@ from apps.annotation.models import Exclusion, Question, Study
 from apps.annotation.stored import Catalogue
 from apps.annotation.studies import describe
 from secondread.agreement import report as statistics
+from secondread.agreement.coded import Coded
 from secondread.agreement.outcomes import outcomes
-from secondread.agreement.ratings import Coded, Kind, Rating
+from secondread.agreement.ratings import Kind, Rating
 
 
 def report(study: Study, *, names: bool = False) -> dict[str, Any]:

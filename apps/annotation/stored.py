@@ -39,7 +39,7 @@ class Catalogue:
 
     def asked(self, question: Question) -> Asked:
         kind, systems = Kind(question.kind), self.design.phases[question.phase].systems
-        scale = (TIE,) * (TIE in question.values) if kind == Kind.PREFERENCE else question.values
+        scale = (TIE,) * (TIE in question.values) if kind == Kind.PREFERENCE else question.values * question.declared
         return Asked(kind, scale, question.level, systems, self.study.random_sample)
 
     def ratings(self, question: Question, raters: Iterable[Rater]) -> list[Rating]:

@@ -1,5 +1,6 @@
 """Dispatches `secondread COMMAND` to Django's management commands."""
 
+import gc
 import os
 import signal
 import sys
@@ -16,6 +17,8 @@ def run(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "apps.core.settings"
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # Reports and imports make records by the million, which the default setting would walk again and again.
+    gc.set_threshold(100_000)
     # Exports are UTF-8 whatever the locale.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     command = arguments[0] if arguments else "--help"

@@ -22,6 +22,7 @@ from secondread.engines.cache import ReplyCache
 from secondread.engines.pool import Pool
 from secondread.engines.process import ModelProcess
 from secondread.errors import UserError
+from secondread.quartz.settings import PARTS
 
 logger = logging.getLogger(__name__)
 
@@ -94,7 +95,7 @@ def _work(run: Run, pool: Pool, tracker: Tracker) -> None:
 
 def _fetch_models(run: Run, pool: Pool, tracker: Tracker) -> dict[str, str]:
     """Every model's revision. All are tried before any work, so that one message names all that are missing."""
-    models = run.model_names
+    models = list(dict.fromkeys(model for part in PARTS for model in run.settings.get(part, ())))
     revisions, missing = {}, []
     for done, model in enumerate(models):
         tracker.report("Finding or downloading models", model, done, len(models))

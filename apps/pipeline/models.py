@@ -5,7 +5,6 @@ from django.urls import reverse
 from apps.annotation.models import Study
 from apps.corpus.models import Corpus, Document, Summary, System
 from secondread.prompts import Task
-from secondread.quartz.settings import PARTS, Settings
 
 
 class Prompt(models.Model):
@@ -92,14 +91,6 @@ class Run(models.Model):
     @property
     def active(self) -> bool:
         return self.state in self.ACTIVE
-
-    @property
-    def model_names(self) -> list[str]:
-        return list(dict.fromkeys(model for part in PARTS for model in self.settings.get(part, ())))
-
-    @property
-    def quartz_settings(self) -> Settings:
-        return Settings(**self.settings)
 
 
 class Selection(models.Model):

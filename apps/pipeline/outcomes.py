@@ -10,6 +10,7 @@ from apps.pipeline.tracking import Tracker
 from secondread.engines.hub import short_name
 from secondread.engines.pool import Pool
 from secondread.quartz.method import Outcome, Quartz
+from secondread.quartz.settings import Settings
 from secondread.records import Dialogue
 from secondread.text import digest
 
@@ -23,10 +24,10 @@ class QuartzWork:
 
     def __init__(self, run: Run, pool: Pool, tracker: Tracker, revisions: dict[str, str]) -> None:
         prompt = Prompt.objects.get(runs=run)
-        task = prompt.as_task()
-        self._quartz = Quartz(pool, run.quartz_settings, task, tracker.report)
+        task, settings = prompt.as_task(), Settings(**run.settings)
+        self._quartz = Quartz(pool, settings, task, tracker.report)
         self._by_name = {system.name: system for system in run.candidates.all()}
-        for model in run.quartz_settings.writers:
+        for model in settings.writers:
             fingerprint = digest(model, revisions[model], task.summary, task.summary_tokens)
             self._by_name[model] = system_for(
                 run.corpus, name=short_name(model)[:190], kind=System.Kind.MODEL, fingerprint=fingerprint, model=model

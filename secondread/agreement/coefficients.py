@@ -3,6 +3,7 @@
 import krippendorff
 import numpy as np
 
+from secondread.agreement.coded import Coded
 from secondread.agreement.intervals import (
     Estimate,
     coefficient,
@@ -12,7 +13,6 @@ from secondread.agreement.intervals import (
     undefined,
     with_omissions,
 )
-from secondread.agreement.ratings import Coded
 
 LEVELS = ("nominal", "ordinal", "interval", "ratio")
 NO_OVERLAP = "no item has two ratings"

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from secondread.agreement.coded import Coded, pairs_within
 from secondread.agreement.coefficients import NO_VARIATION, chance_agreement
 from secondread.agreement.intervals import Estimate, coefficient, divide, renumbered, undefined
-from secondread.agreement.ratings import Coded, pairs_within
 
 MOST_CO_RATINGS = 3_000_000
 LISTED_RATERS = 50

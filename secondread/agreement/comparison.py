@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from secondread.agreement.coded import Coded
 from secondread.agreement.contests import Contests
 from secondread.agreement.intervals import Estimate, around, renumbered, undefined
-from secondread.agreement.ratings import Coded, Kind
+from secondread.agreement.ratings import Kind
 
 _LEAST_FOR_WILCOXON = 10
 

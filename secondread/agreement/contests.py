@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from secondread.agreement.ratings import Coded, Kind, pairs_within
+from secondread.agreement.coded import Coded, pairs_within
+from secondread.agreement.ratings import Kind
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from secondread.agreement.coded import Coded
 from secondread.agreement.coefficients import disagreement
 from secondread.agreement.intervals import summed
-from secondread.agreement.ratings import TIE, Coded
+from secondread.agreement.ratings import TIE
 
 MOST_CONFUSED_VALUES = 15
 DISPUTED = 10

@@ -6,9 +6,9 @@ expectations. Where every rater rated every item, these are Shrout and Fleiss's 
 
 import numpy as np
 
+from secondread.agreement.coded import Coded
 from secondread.agreement.coefficients import NO_OVERLAP, NO_VARIATION
 from secondread.agreement.intervals import Estimate, coefficient, divide, undefined, with_omissions
-from secondread.agreement.ratings import Coded
 
 KEYS = ("icc", "icc_average", "icc_consistency", "icc_one_way")
 

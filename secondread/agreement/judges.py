@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from secondread.agreement import intervals
+from secondread.agreement.coded import LARGEST, Coded
 from secondread.agreement.coefficients import NO_OVERLAP, exact_agreement
 from secondread.agreement.cohen import RaterPairs
 from secondread.agreement.disputes import confusion
 from secondread.agreement.intervals import Estimate, around, divide, renumbered, undefined
 from secondread.agreement.outcomes import outcomes
-from secondread.agreement.ratings import LARGEST, Coded, Kind, Rating
+from secondread.agreement.ratings import Kind, Rating
 from secondread.errors import UserError
 
 _GROUPS = 100

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from secondread.agreement import intervals
-from secondread.agreement.ratings import TIE, Coded, Kind
+from secondread.agreement.coded import Coded
+from secondread.agreement.ratings import TIE, Kind
 
 Figures = dict[str, dict[str, Any]]
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from secondread.agreement import coefficients, disputes, readings
 from secondread.agreement.bradley_terry import bradley_terry
+from secondread.agreement.coded import Coded
 from secondread.agreement.cohen import RaterPairs
 from secondread.agreement.comparison import comparisons, correct
 from secondread.agreement.contests import Contests
 from secondread.agreement.icc import intraclass
 from secondread.agreement.judges import judge_report
 from secondread.agreement.outcomes import outcomes
-from secondread.agreement.ratings import TIE, Coded, Kind, Rating, Scale, number
+from secondread.agreement.ratings import TIE, Kind, Rating, Scale, number
 from secondread.errors import UserError
 
 MOST_SYSTEMS = 100

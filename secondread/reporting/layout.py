@@ -1,6 +1,6 @@
 """Lays a report out: for each question a finding, then its chart, then the tables behind it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,6 +25,13 @@ Report = dict[str, Any]
 
 _HEAT_MAP = 16
 _READ_OUT = 6
+_OVERVIEW = (
+    (Kind.PREFERENCE, "preference", "Share of comparisons won", ".0%"),
+    (Kind.SCALE, "means", "Mean score", ".2f"),
+    (Kind.RANK, "first_place", "Share of first places", ".0%"),
+    (Kind.RANK, "means", "Mean place", ".2f"),
+    (Kind.BEST, "first_place", "Chosen as best", ".0%"),
+)
 _MAIN = ("fleiss_kappa", "cohen_kappa", "krippendorff_alpha_nominal", "gwet_ac1")
 _MAIN_ORDERED = (
     "fleiss_kappa",
@@ -36,12 +43,18 @@ _MAIN_ORDERED = (
 )
 
 
-def sections(report: Report) -> list[Section]:
+def sections(report: Report, *, tables_first: bool = False) -> list[Section]:
     """`report` is that of a study, or of `secondread.agreement.report.report`."""
-    questions = report["questions"]
-    found = [_question(name, own) for name, own in questions.items()]
-    if sum(bool(own["ratings"]) for own in questions.values()) > 1:
-        found.insert(0, Section("Overview", "", list(_overview(questions))))
+    phases: dict[int, dict[str, Report]] = defaultdict(dict)
+    for name, own in report["questions"].items():
+        if own["ratings"]:
+            phases[own.get("phase", 1)][name] = own
+    overviews = [
+        Section(f"Phase {number} in brief" if len(phases) > 1 else "In brief", "", list(_overview(rated)))
+        for number, rated in phases.items()
+    ]
+    found = [_question(name, own) for name, own in report["questions"].items()]
+    found = [*overviews, *found] if tables_first else [*found, *overviews]
     if excluded := report.get("exclusions"):
         rows = [[each["rater"], count(each["items"]), each["reason"]] for each in excluded]
         table = Table("Excluded raters", ["Rater", "Items rated", "Reason"], rows, words=(0, 2))
@@ -49,14 +62,10 @@ def sections(report: Report) -> list[Section]:
     return found
 
 
-def _overview(questions: dict[str, Report]) -> Iterator[Table]:
-    rated = {name: own for name, own in questions.items() if own["ratings"]}
-    for key, title, form in (
-        ("preference", "Chosen", ".0%"),
-        ("first_place", "First", ".0%"),
-        ("means", "Mean", ".2f"),
-    ):
-        if columns := {name: own[key] for name, own in rated.items() if key in own and own["kind"] != Kind.CATEGORY}:
+def _overview(rated: dict[str, Report]) -> Iterator[Table]:
+    """The tables that a paper usually prints: a column for each question."""
+    for kind, key, title, form in _OVERVIEW:
+        if columns := {name: own[key] for name, own in rated.items() if own["kind"] == kind}:
             systems = dict.fromkeys(system for column in columns.values() for system in column)
             rows = [[s, *(_brief(column.get(s), form) for column in columns.values())] for s in systems]
             yield Table(f"{title}, with 95% intervals", ["System", *columns], rows)
@@ -65,7 +74,7 @@ def _overview(questions: dict[str, Report]) -> Iterator[Table]:
         [TITLES[k], *(_brief(own.get(k), ".0%" if "exact" in k else ".2f") for own in rated.values())] for k in keys
     ]
     rows += [[key.capitalize(), *(count(own[key]) for own in rated.values())] for key in ("items", "raters", "ratings")]
-    yield Table("Agreement between people, with 95% intervals", ["", *rated], rows)
+    yield Table("Agreement between raters, with 95% intervals", ["", *rated], rows)
 
 
 def _brief(estimate: Figure | None, form: str) -> Cell:

@@ -43,6 +43,7 @@ def statistical_methods(questions: dict[str, dict[str, Any]]) -> str:
     if rated:
         said.append(
             "Intervals are at 95%. Those of agreement, rates and means come from a jackknife that leaves out one "
-            "dialogue at a time, and so hold for other dialogues given to these raters."
+            "dialogue at a time (on the arcsine scale for coefficients), and so hold for other dialogues given to "
+            "these raters."
         )
     return " ".join([*said, f"Figures were computed with Second Read {version('secondread')}."])

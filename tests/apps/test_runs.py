@@ -13,6 +13,7 @@ from apps.pipeline import prompts, runs, workers
 from apps.pipeline.models import Run, Worker
 from secondread.errors import UserError
 from secondread.prompts import built_in
+from secondread.quartz.settings import Settings
 from tests.scripted import ScriptedEngine
 
 MODELS = ["keeps-1", "keeps-2"]
@@ -165,7 +166,7 @@ def test_a_note_section_chooses_the_clinical_task_and_reaches_the_prompt(queue, 
 def test_a_french_corpus_gets_french_models_and_stops_if_they_are_missing(queue, do, calls):
     run = do(queue([FRENCH], models=[]))
     assert (run.preset, run.prompt.task, run.state, calls) == ("cpu-multilingual", "dispatch", "failed", [])
-    assert all(f"hf download {model}" in run.error for model in run.quartz_settings.models)
+    assert all(f"hf download {model}" in run.error for model in Settings(**run.settings).models)
 
 
 def test_french_dialogues_are_never_given_to_the_english_preset(queue):
@@ -200,7 +201,7 @@ def test_bad_settings_are_refused_before_anything_is_queued(queue, options, mess
 def test_a_model_folder_is_stored_by_its_full_path(queue, tmp_path, monkeypatch):
     (tmp_path / "tuned").mkdir()
     monkeypatch.chdir(tmp_path)
-    assert queue(models=["tuned", "keeps-1"]).quartz_settings.models == (str(tmp_path / "tuned"), "keeps-1")
+    assert queue(models=["tuned", "keeps-1"]).settings["writers"] == (str(tmp_path / "tuned"), "keeps-1")
 
 
 def test_runs_start_from_the_form_and_the_api(load, do, owner):

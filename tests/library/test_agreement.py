@@ -9,8 +9,9 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
 from secondread.agreement import cohen, intervals
+from secondread.agreement.coded import Coded
 from secondread.agreement.disputes import against_others
-from secondread.agreement.ratings import Coded, Kind, Rating
+from secondread.agreement.ratings import Kind, Rating
 from secondread.agreement.readings import TITLES
 from secondread.agreement.report import agreement
 from tests.library.made_up_ratings import REFERENCES, SCALE, reported, scored, sheet, uneven

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from secondread.agreement.coded import Coded
 from secondread.agreement.comparison import comparisons
 from secondread.agreement.planning import Plan, plan
-from secondread.agreement.ratings import TIE, Coded, Kind, Rating
+from secondread.agreement.ratings import TIE, Kind, Rating
 from tests.library.made_up_ratings import REFERENCES
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -101,6 +101,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="question",
+            name="declared",
+            field=models.BooleanField(default=True, help_text="If not, its options are just the values of an import."),
+        ),
+        migrations.AddField(
+            model_name="question",
             name="level",
             field=models.CharField(default="ordinal", help_text="Of Krippendorff's alpha.", max_length=10),
         ),
