@@ -105,6 +105,13 @@ REST_FRAMEWORK = {
     "EXCEPTION_HANDLER": "apps.core.api.exception_handler",
     "PAGE_SIZE": 100,
 }
+SPECTACULAR_SETTINGS = {
+    "OAS_VERSION": "3.1.0",  # The first whose schemas are those that pydantic writes.
+    "COMPONENT_SPLIT_REQUEST": True,  # Otherwise an uploaded file is described as its address.
+    "POSTPROCESSING_HOOKS": [],  # The usual one would name each list of choices a second time.
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "SORT_OPERATION_PARAMETERS": False,
+}
 
 CELERY_BROKER_URL = os.environ.get("BROKER_URL") or "filesystem://localhost"
 if CELERY_BROKER_URL.startswith("filesystem:"):

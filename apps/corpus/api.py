@@ -17,11 +17,11 @@ from secondread.formats.dialogues import Options
 
 class ImportSerializer(serializers.Serializer):
     file = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1)
-    corpus = serializers.CharField()
-    split = serializers.CharField(default="", allow_blank=True)
-    language = serializers.CharField(default="", allow_blank=True)
-    system = serializers.CharField(default="", allow_blank=True)
-    map = serializers.ListField(child=serializers.RegexField("="), default=list)
+    corpus = serializers.CharField(help_text="A new name, or an existing one to add to.")
+    split = serializers.CharField(default="", allow_blank=True, help_text="Such as test. Ids may restart in each.")
+    language = serializers.CharField(default="", allow_blank=True, help_text="Where the file does not say.")
+    system = serializers.CharField(default="", allow_blank=True, help_text="Whose summaries, if not the reference.")
+    map = serializers.ListField(child=serializers.RegexField("="), default=list, help_text="Each as `FIELD=COLUMN`.")
 
 
 @api_view(["GET"])

@@ -7,17 +7,19 @@ from rest_framework.response import Response
 from apps.core.api import paginated, validated
 from apps.core.web import researcher
 from apps.corpus.queries import corpus_named
-from apps.pipeline import runs
+from apps.pipeline import judging, runs
 from apps.pipeline.explaining import explain
 from apps.pipeline.models import Run, Selection
 
 
 class RunSerializer(serializers.Serializer):
-    method = serializers.CharField()
-    corpus = serializers.CharField()
-    models = serializers.ListField(child=serializers.CharField(), required=False)
-    limit = serializers.IntegerField(required=False, allow_null=True)
-    options = serializers.DictField(required=False)
+    method = serializers.CharField(help_text=" ".join(f"`{name}`: {does}." for name, does in Run.Method.choices))
+    corpus = serializers.CharField(help_text="Its name.")
+    models = serializers.ListField(child=serializers.CharField(), required=False, help_text="In place of the preset's.")
+    limit = serializers.IntegerField(required=False, allow_null=True, help_text="The most dialogues to do.")
+    options = serializers.DictField(
+        required=False, help_text=f"Any of {', '.join(runs.OPTIONS)}. For a judge: {', '.join(judging.OPTIONS)}."
+    )
 
 
 @api_view(["GET", "POST"])

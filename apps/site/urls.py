@@ -2,6 +2,7 @@ from django.urls import include, path, re_path
 
 from apps.core.api import unknown_route
 from apps.site import views
+from apps.site.openapi import views as openapi
 
 urlpatterns = [
     path("", include("apps.annotation.urls")),
@@ -10,5 +11,9 @@ urlpatterns = [
     path("", include("apps.core.urls")),
     path("", views.home, name="home"),
     path("corpora/<int:corpus_id>/delete/", views.delete_corpus, name="delete-corpus"),
+    path("api/", openapi.index),
+    path("api/docs/", openapi.reference, name="api-reference"),
+    path("api/schema/", openapi.schema),
+    path("api/openapi.json", openapi.schema, name="api-schema"),
     re_path("^api/", unknown_route),
 ]

@@ -15,6 +15,10 @@ from tests import samples
 PUBLIC = {
     "",
     "^api/",
+    "api/",
+    "api/docs/",
+    "api/schema/",
+    "api/openapi.json",
     "sign-in/",
     "sign-out/",
     "enter/<secret>/",

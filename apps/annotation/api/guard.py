@@ -36,6 +36,7 @@ def study_route(right: Right, *methods: str) -> Callable[[Route], Route]:
                 return route(request, rater, **kwargs)
             raise exceptions.PermissionDenied if request.successful_authenticator else exceptions.NotAuthenticated
 
+        guarded.cls.right = right  # type: ignore[attr-defined]  # The API reference names its roles.
         return guarded
 
     return decorate

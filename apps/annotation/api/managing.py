@@ -31,19 +31,23 @@ class NameSerializer(serializers.Serializer):
 
 
 class InviteSerializer(serializers.Serializer):
-    count = serializers.IntegerField(required=False)
+    count = serializers.IntegerField(required=False, help_text="How many links in all. Give this, `names` or both.")
     names = serializers.ListField(child=serializers.CharField(), required=False)
-    role = serializers.CharField(required=False)
-    days = serializers.IntegerField(required=False)
+    role = serializers.CharField(
+        required=False, help_text=f"One of {', '.join(people.LINK_ROLES)}; the first by default."
+    )
+    days = serializers.IntegerField(required=False, help_text=f"{people.DEFAULT_DAYS} by default; 0 for no end.")
 
 
 class OpenLinkSerializer(serializers.Serializer):
-    code = serializers.CharField(required=False, allow_blank=True)
-    participants = serializers.IntegerField(required=False)
+    code = serializers.CharField(required=False, allow_blank=True, help_text="The completion code.")
+    participants = serializers.IntegerField(
+        required=False, help_text=f"The most to admit; {crowd.DEFAULT_PARTICIPANTS} by default."
+    )
 
 
 class ExclusionSerializer(serializers.Serializer):
-    reason = serializers.CharField()
+    reason = serializers.CharField(help_text="It is printed in the report.")
 
 
 class RatingsFileSerializer(serializers.Serializer):
@@ -59,8 +63,10 @@ class RatingsFileSerializer(serializers.Serializer):
 
 
 class RatingsImportSerializer(NameSerializer, RatingsFileSerializer):
-    corpus = serializers.CharField(required=False, allow_blank=True)
-    random_sample = serializers.BooleanField(required=False)
+    corpus = serializers.CharField(required=False, allow_blank=True, help_text="Ties items to its dialogues, by id.")
+    random_sample = serializers.BooleanField(
+        required=False, help_text="People rated a random sample of the judges' items."
+    )
 
 
 @api_view(["GET", "POST"])

@@ -25,15 +25,20 @@ class AnswerField(serializers.CharField):
 
 
 class SubmissionSerializer(serializers.Serializer):
-    assignment = serializers.IntegerField(min_value=0, max_value=2**63 - 1)
-    version = serializers.IntegerField(default=0)
-    answers = serializers.DictField(child=AnswerField(), default=dict)
+    assignment = serializers.IntegerField(min_value=0, max_value=2**63 - 1, help_text="The item's.")
+    version = serializers.IntegerField(default=0, help_text="The item's.")
+    answers = serializers.DictField(
+        child=AnswerField(),
+        default=dict,
+        help_text="By question. A preference is `A`, `B` or `tie`; a score is its point or `na`; a ranking is each "
+        "summary's place, as in `[2, 1, 2]`; a choice of the best is the sides chosen, as in `A C`.",
+    )
     comment = serializers.CharField(default="", allow_blank=True)
-    skip = serializers.BooleanField(default=False)
+    skip = serializers.BooleanField(default=False, help_text="In place of `answers`.")
 
 
 class ParticipantSerializer(serializers.Serializer):
-    participant = serializers.CharField()
+    participant = serializers.CharField(help_text="Their id on the platform.")
 
 
 @study_route(Right.RATE, "GET", "POST")

@@ -1,0 +1,145 @@
+"""What each route is for, takes and returns. Its methods, path and roles are read from the route itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from apps.annotation import exports
+from apps.annotation.adjudication import Dispute
+from apps.annotation.api import managing, rating
+from apps.annotation.crowd import Opened
+from apps.annotation.definition import Definition
+from apps.corpus.api import ImportSerializer
+from apps.pipeline.api import RunSerializer
+from apps.site.openapi import figures, inputs, shapes
+from apps.site.openapi.shapes import page
+from secondread.agreement.planning import Plan
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    summary: str
+    returns: type | None = None
+    status: int = 200
+    note: str = ""
+    body: type | None = None
+    query: type | None = None
+    example: Mapping[str, Any] = field(default_factory=dict)
+    """Of the body, or with none, of the query."""
+    files: Sequence[str] = ()
+    """For a download: the names that it goes by."""
+    refusals: Mapping[int, str] = field(default_factory=dict)
+
+
+_PAIRWISE = {"corpus": "clinic", "protocol": "pairwise", "systems": ["reference", "draft"]}
+_ANSWER = {"assignment": 1, "version": 0, "answers": {"preference": "A"}}
+_INVALID = {422: "An answer is missing or off the scale."}
+
+# One line says what a route is, and the next what it takes.
+# fmt: off
+GROUPS: dict[str, dict[str, Operation]] = {
+    "Corpora": {
+        "POST imports/": Operation(
+            "importDialogues", "Import dialogues and summaries", shapes.Imported, 201,
+            body=ImportSerializer, example={"file": ["visits.csv"], "corpus": "clinic"}),
+        "GET corpora/": Operation("listCorpora", "List the corpora", page(shapes.Corpus)),
+        "GET corpora/{corpus_id}/dialogues/": Operation(
+            "listDialogues", "List or search a corpus's dialogues", page(shapes.Dialogue), query=inputs.Search),
+        "GET corpora/{corpus_id}/export.jsonl": Operation(
+            "exportCorpus", "Download a corpus", files=["export.jsonl"], note="One dialogue per line."),
+    },
+    "Runs": {
+        "GET runs/": Operation("listRuns", "List the runs", page(shapes.Run)),
+        "POST runs/": Operation(
+            "createRun", "Queue a run", shapes.Run, 201,
+            body=RunSerializer, example={"method": "select", "corpus": "clinic", "limit": 10},
+            note="If the very same run is already under way, that is the one returned."),
+        "GET runs/{run_id}/": Operation("getRun", "Get a run's state, progress and wins", shapes.Run),
+        "POST runs/{run_id}/cancel/": Operation("cancelRun", "Cancel a run", shapes.Run),
+        "POST runs/{run_id}/resume/": Operation("resumeRun", "Resume a failed or cancelled run", shapes.Run),
+        "GET runs/{run_id}/picks/": Operation("listPicks", "See why each summary was picked", page(shapes.Pick)),
+    },
+    "Studies": {
+        "GET studies/": Operation("listStudies", "List your studies", page(shapes.Study)),
+        "POST studies/": Operation(
+            "createStudy", "Create a study", shapes.Study, 201,
+            body=inputs.NewStudy, example={"name": "pilot"} | _PAIRWISE),
+        "POST studies/import/": Operation(
+            "importRatings", "Make a study from ratings given elsewhere", shapes.ImportedStudy, 201,
+            body=managing.RatingsImportSerializer, example={"file": ["ratings.csv"], "name": "earlier"}),
+        "GET plan/": Operation(
+            "planStudy", "Work out how many dialogues a study needs", shapes.Size,
+            query=Plan, example={"preference": 0.6}, note=Plan.__doc__ or ""),
+        "GET studies/{study_id}/": Operation("getStudy", "Get a study", shapes.Study),
+        "GET studies/{study_id}/definition/": Operation("getDefinition", "Get a study's definition", Definition),
+        "PUT studies/{study_id}/definition/": Operation(
+            "replaceDefinition", "Replace a study's definition", Definition,
+            body=inputs.Settings, example=_PAIRWISE | {"raters_per_item": 2},
+            note="Only until it has ratings or a judge. People keep their links, and start again."),
+        "GET studies/{study_id}/preview/": Operation(
+            "previewStudy", "See a study as its raters will", shapes.Preview, note="No seat is taken."),
+        "POST studies/{study_id}/close/": Operation("closeStudy", "Close a study", shapes.Study),
+        "POST studies/{study_id}/reopen/": Operation("reopenStudy", "Reopen a study", shapes.Study),
+    },
+    "People": {
+        "GET studies/{study_id}/raters/": Operation("listRaters", "List a study's people", page(shapes.Rater)),
+        "POST studies/{study_id}/raters/": Operation(
+            "invite", "Make personal links", shapes.Links, 201, body=managing.InviteSerializer, example={"count": 2}),
+        "POST studies/{study_id}/raters/{rater_id}/revoke/": Operation(
+            "revokeRater", "End someone's access", None, 204, note="Their ratings stay."),
+        "POST studies/{study_id}/raters/{rater_id}/exclude/": Operation(
+            "excludeRater", "Take a rater's work out of the results", shapes.Requeued,
+            body=managing.ExclusionSerializer, example={"reason": "Failed two checks"}),
+        "POST studies/{study_id}/raters/{rater_id}/restore/": Operation(
+            "restoreRater", "Undo an exclusion", None, 204),
+        "POST studies/{study_id}/open-link/": Operation(
+            "openLink", "Make a link for a crowd platform", Opened, 201,
+            body=managing.OpenLinkSerializer, example={"participants": 50}, note="It replaces any earlier one."),
+        "DELETE studies/{study_id}/open-link/": Operation(
+            "closeLink", "Close the crowd's link", None, 204, note="Those who have come in can still finish."),
+        "POST crowd/{secret}/": Operation(
+            "joinCrowd", "Join through the crowd's link", shapes.Admission, 201,
+            body=rating.ParticipantSerializer, example={"participant": "5f8a01"},
+            note="`secret` is the last part of that link. Joining again ends the participant's earlier token.",
+            refusals={409: "The study is closed or full, or this participant's part has ended."}),
+    },
+    "Rating": {
+        "POST studies/{study_id}/consent/": Operation("consent", "Agree to take part", shapes.NextItem),
+        "GET studies/{study_id}/rate/": Operation(
+            "nextItem", "Get your next item", shapes.NextItem, note="It takes a seat on that item."),
+        "POST studies/{study_id}/rate/": Operation(
+            "rate", "Answer an item, and get the next", shapes.Saved,
+            body=rating.SubmissionSerializer, example=_ANSWER, note="The same submission twice counts once.",
+            refusals={409: "The item was answered elsewhere or given away, or you cannot rate now."} | _INVALID),
+    },
+    "Adjudication": {
+        "GET studies/{study_id}/disputes/": Operation(
+            "listDisputes", "List the items on which raters disagree", page(Dispute),
+            note="The most disputed first. An item waits until it has all its ratings, or the study has closed."),
+        "GET studies/{study_id}/adjudicate/": Operation("nextDispute", "Get the next unsettled item", shapes.Case),
+        "GET studies/{study_id}/adjudicate/{item_id}/": Operation("getDispute", "Get one disputed item", shapes.Case),
+        "POST studies/{study_id}/adjudicate/": Operation(
+            "adjudicate", "Settle an item, and get the next", shapes.Case,
+            body=rating.SubmissionSerializer, example=_ANSWER, note="`skip` has no effect here.",
+            refusals={409: "The item is not ready, or was settled meanwhile."} | _INVALID),
+    },
+    "Results": {
+        "GET studies/{study_id}/dashboard/": Operation(
+            "getDashboard", "See coverage, pace and how each rater is doing", figures.Dashboard),
+        "GET studies/{study_id}/report/": Operation(
+            "getReport", "Get a study's statistics", figures.Report, query=inputs.Naming),
+        "GET studies/{study_id}/export/{name}": Operation(
+            "exportStudy", "Download the report, ratings or adjudications",
+            files=exports.FILES, query=inputs.Exporting),
+        "POST agreement/": Operation(
+            "reportOnFiles", "Get the statistics of ratings files", figures.FileReport,
+            body=managing.RatingsFileSerializer, example={"file": ["ratings.csv"]}, note="Nothing is stored."),
+    },
+    "Reference": {
+        "GET schema/": Operation("getSchema", "Get the OpenAPI document", dict),
+        "GET openapi.json": Operation("getSchemaFile", "The same, under its usual name", dict),
+    },
+}
+# fmt: on
+OPERATIONS = {route: (group, operation) for group, own in GROUPS.items() for route, operation in own.items()}
