@@ -16,7 +16,7 @@ from apps.corpus.queries import checked_name, named
 from secondread.errors import UserError
 
 LINK_ROLES = (Rater.Role.ANNOTATOR, Rater.Role.ADJUDICATOR, Rater.Role.ANALYST)
-ACCOUNT_ROLES = (Rater.Role.OWNER, Rater.Role.ADJUDICATOR, Rater.Role.ANALYST)
+ACCOUNT_ROLES = (Rater.Role.OWNER, Rater.Role.ANALYST)
 DEFAULT_DAYS = 30
 MOST_DAYS = 3650
 MOST_LINKS = 1000

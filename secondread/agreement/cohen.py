@@ -10,6 +10,8 @@ from secondread.agreement.intervals import Estimate, coefficient, divide, renumb
 
 MOST_CO_RATINGS = 3_000_000
 LISTED_RATERS = 50
+_UNSEEN = 2
+"""Two raters miss agreement on a rare answer more often than a whole panel does."""
 
 
 def busiest(coded: Coded, count: int) -> np.ndarray:
@@ -65,7 +67,7 @@ class RaterPairs:
         lost = np.bincount(dialogue, np.isnan(without)[counted])
         means = divide(np.nansum(kappas) + np.r_[0, change], defined.sum() - np.r_[0, lost])
         items = int(np.count_nonzero(np.bincount(self._item[defined[self._pair]])))
-        return coefficient(means, items, chance_agreement(self.coded))
+        return coefficient(means, items, chance_agreement(self.coded), _UNSEEN)
 
     def each(self, power: int = 0) -> list[dict[str, Any]]:
         """The pairs among the `LISTED_RATERS` busiest raters."""
@@ -77,7 +79,7 @@ class RaterPairs:
         pairs = []
         for i in np.flatnonzero(busiest(self.coded, LISTED_RATERS)[raters].all(axis=1)):
             values, items = np.r_[kappas[i], without[starts[i] : starts[i + 1]]], int(self._shared[i])
-            kappa = undefined(NO_VARIATION) if np.isnan(kappas[i]) else coefficient(values, items, chance)
+            kappa = undefined(NO_VARIATION) if np.isnan(kappas[i]) else coefficient(values, items, chance, _UNSEEN)
             pairs.append({"raters": [self.coded.raters[r] for r in raters[i]], "items": items, **kappa.as_json()})
         return pairs
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 NO_RATINGS = "there are no ratings"
+_ONE_SIDED = 0.8
+_FEW = 20
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def with_omissions(parts: np.ndarray, dialogue: np.ndarray) -> np.ndarray:
     return np.concatenate([total, total - parts])
 
 
-def coefficient(values: np.ndarray, n: int, chance: float = 0) -> Estimate:
+def coefficient(values: np.ndarray, n: int, chance: float = 0, unseen: float = 1) -> Estimate:
     """An agreement coefficient, from its estimate and replicates. `chance` is the agreement expected by luck.
 
     Perfect agreement has no jackknife variance, yet is no certainty. Its lower end is the coefficient at the lower
@@ -69,7 +71,12 @@ def coefficient(values: np.ndarray, n: int, chance: float = 0) -> Estimate:
         return around(value, spread, n, steady, -1, 1)
     # Like a proportion's, a coefficient's error shrinks towards its ends. On the arcsine scale it does not.
     angle, reach = math.asin(value), quantile(steady) * math.sqrt(spread / (1 - value**2))
-    return Estimate(value, math.sin(max(angle - reach, -math.pi / 2)), math.sin(min(angle + reach, math.pi / 2)), n)
+    low, high = math.sin(max(angle - reach, -math.pi / 2)), math.sin(min(angle + reach, math.pi / 2))
+    if chance > _ONE_SIDED and (expected := n * (1 - chance)) < _FEW:
+        # A sample may hold no item on which raters agree on a rare answer, and leaving items out cannot show that.
+        # So, as Agresti and Coull do for a proportion, allow for `unseen` more such items.
+        high = max(high, 1 - (1 - value) * expected / (expected + 2 * unseen))
+    return Estimate(value, low, high, n)
 
 
 def _steady_units(replicates: np.ndarray, units: int) -> float:

@@ -44,7 +44,6 @@ _BEATS = {
     Kind.BEST: "is among the best more often than",
 }
 # Where the rarer answers fill fewer items than this, simulated intervals of κ held the truth too seldom.
-_FEW_ITEMS = 10
 
 
 def written(value: float, form: str = ".2f") -> str:
@@ -114,13 +113,11 @@ def _paradox(report: dict[str, Any]) -> str:
         answer = scale[shares.index(max(shares))]
         several = report["kind"] == Kind.PREFERENCE and answer != TIE and answer not in report["preference"]
         named = f"for the system that is listed {answer} of the two" if several else f"“{answer}”"
-        frail = " So few answers differ that κ is less sure than its interval suggests."
         return (
             f"κ is low although raters agree {exact:.0%} of the time, because {max(shares):.0%} of all answers are "
             f"{named}. With such one-sided answers, guessing raters would agree "
             f"{(exact - kappa) / (1 - kappa):.0%} of the time, and κ counts only what lies beyond that. Gwet’s AC1 is "
             f"less sensitive to this, and is {written(report['gwet_ac1']['value'])}. Report both."
-            f"{frail * ((1 - max(shares)) * report['items'] < _FEW_ITEMS)}"
         )
     alpha, ac2 = (report.get(key, {}).get("value") for key in ("krippendorff_alpha_ordinal", "gwet_ac2"))
     if alpha is None or ac2 is None or ac2 < 0.5 or alpha > 0.4 or ac2 - alpha < 0.3:

@@ -236,7 +236,8 @@ def test_each_rater_is_compared_with_the_counted_others():
 def test_a_low_kappa_beside_high_agreement_is_explained():
     paradox = agreement(sheet(["yy"] * 90 + ["yn", "ny"] * 5))["findings"]["paradox"]
     assert "agree 90% of the time, because 95% of all answers are “y”" in paradox
-    assert "less sure than its interval" in paradox
+    # Nobody agreed on a "n", yet one item more could have shown it.
+    assert agreement(sheet(["yy"] * 90 + ["yn", "ny"] * 5))["fleiss_kappa"]["high"] > 0.1
     assert "paradox" not in agreement(sheet(["yy", "nn"] * 45 + ["yn"] * 10))["findings"]
 
 
