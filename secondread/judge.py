@@ -99,7 +99,9 @@ def _scale(criterion: Criterion) -> str:
         return "\n".join([f"Scale: {values[0]} to {values[-1]}", *anchors, "Answer with a single number"])
     if criterion.kind == Kind.CATEGORY or number(values[0]) is None:
         return f"Ratings: {', '.join(values)}\nAnswer with one of these"
-    return f"Scale: {values[0]} (worst) to {values[-1]} (best)\nAnswer with a single number"
+    # A question's own words say which end is which, as they do for people. Without any, higher is better.
+    low, high = ("", "") if criterion.prompt else (" (worst)", " (best)")
+    return f"Scale: {values[0]}{low} to {values[-1]}{high}\nAnswer with a single number"
 
 
 def _verdict(case: Case, criterion: Criterion, replies: list[Reply]) -> Verdict:

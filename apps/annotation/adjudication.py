@@ -46,7 +46,7 @@ def disputes(study: Study) -> list[Dispute]:
     """The most disputed first. An item waits until it has all its ratings, or the study has closed."""
     questions, settled = {question.id: question for question in design_of(study).questions}, standing(study)
     found = []
-    for item, tallies in _tallies(study, _complete(study)).items():
+    for item, tallies in _tallies(_complete(study)).items():
         if names := [questions[question].name for question, tally in sorted(tallies.items()) if len(tally) > 1]:
             apart = sum(_distance(questions[question], tally) for question, tally in tallies.items()) / len(tallies)
             found.append(Dispute(item, apart, names, item in settled))
@@ -59,11 +59,11 @@ def next_case(study: Study) -> Case | None:
 
 def case(study: Study, item_id: int) -> Case | None:
     items = _complete(study).filter(id=item_id)
-    if (item := items.first()) is None:
+    if (item := items.first()) is None or not _differ(tallies := _tallies(items)[item.id]):
         return None
     order = sorted(item.slots.values_list("id", flat=True))
     random.Random(salted_hmac("adjudication", str(item.id)).digest()).shuffle(order)
-    questions, tallies = design_of(study).phases[item.phase].questions, _tallies(study, items)[item.id]
+    questions = design_of(study).phases[item.phase].questions
     latest = item.adjudications.order_by("version").last()
     agreed = {question: next(iter(tally)) for question, tally in tallies.items() if len(tally) == 1}
     return Case(
@@ -86,7 +86,7 @@ def settle(adjudicator: Rater, submission: Submission) -> None:
     study = adjudicator.study
     Item.objects.select_for_update().filter(id=submission.assignment).exists()
     if (found := case(study, submission.assignment)) is None:
-        raise Conflict("That item is not ready for adjudication, so that answer was not saved.")
+        raise Conflict("That item is not in dispute, or still awaits a rating, so that answer was not saved.")
     shown, comment = found.shown, checked_comment(submission.comment)
     phase = design_of(study).phases[shown.phase]
     given = answers.judgments(phase.questions, submission.answers, shown.order, tie=phase.tie)
@@ -114,8 +114,14 @@ def described(study: Study, found: Case | None) -> dict[str, Any]:
 
 
 def standing(study: Study) -> Mapping[int, Adjudication]:
-    """The latest adjudication of each item."""
-    return {each.item_id: each for each in Adjudication.objects.filter(item__study=study).order_by("id")}
+    """The latest adjudication of each item, unless an exclusion or a changed answer has since ended the dispute."""
+    settled = Adjudication.objects.filter(item__study=study)
+    tallies = _tallies(Item.objects.filter(id__in=settled.values("item")))
+    return {each.item_id: each for each in settled.order_by("id") if _differ(tallies[each.item_id])}
+
+
+def _differ(tallies: Tallies) -> bool:
+    return any(len(tally) > 1 for tally in tallies.values())
 
 
 def _complete(study: Study) -> QuerySet[Item]:
@@ -124,7 +130,7 @@ def _complete(study: Study) -> QuerySet[Item]:
     return items if study.closed_at else items.filter(~being_rated, free_seats=0)
 
 
-def _tallies(study: Study, items: QuerySet[Item]) -> dict[int, Tallies]:
+def _tallies(items: QuerySet[Item]) -> dict[int, Tallies]:
     """ "Cannot judge" is no answer here."""
     given = Answer.objects.filter(assignment__item__in=items, assignment__rater__excluded=False)
     given = given.exclude(assignment__rater__role=Rater.Role.MODEL).exclude(slot=None, value="")

@@ -50,9 +50,12 @@ def judgment(question: Question, answer: str, order: Sequence[int], *, tie: bool
     if question.kind != Kind.PREFERENCE and answer not in question.values:
         if answer == CANNOT_JUDGE:
             return ((None, ""),)
+        if CANNOT_JUDGE in parts:
+            raise Invalid(f"For {question.name}, give a score or tick “cannot judge”, not both.")
         answer = answer if (value := number(answer)) is None else f"{value:.12g}"
     if answer not in question.values:
-        raise Invalid(f"The answer for {question.name} must be one of {', '.join(question.values)}.")
+        values = question.values if len(question.values) <= 12 else (*question.values[:3], "…", question.values[-1])
+        raise Invalid(f"The answer for {question.name} must be one of {', '.join(values)}.")
     if question.kind == Kind.PREFERENCE and answer in sides:
         return ((order[sides.index(answer)], ""),)
     return ((None, answer),)

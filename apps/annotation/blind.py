@@ -138,8 +138,12 @@ def why_nothing(rater: Rater) -> str:
 
 
 def completion_code(rater: Rater) -> str:
-    """For a crowd participant who has nothing left to rate. It shows that they finished, not that they did well."""
-    return rater.study.completion_code if rater.participant and rater.rated and not rating.owes_consent(rater) else ""
+    """For a crowd participant who has nothing left to rate. It shows that they did the work, not that they did it well.
+
+    Someone who did the practice, and then found the last seats gone, has earned it too.
+    """
+    worked = rater.started_at is not None and rater.rated >= rater.skipped
+    return rater.study.completion_code if rater.participant and worked and not rater.excluded else ""
 
 
 def _texts(item: int) -> list[tuple]:

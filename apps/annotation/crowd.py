@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.urls import reverse
 
+from apps.annotation import seating
 from apps.annotation.models import Invitation, OpenLink, Rater, Study
 from apps.annotation.rating import Conflict
 from secondread.errors import UserError
@@ -82,5 +83,5 @@ def admit(link: OpenLink, participant: str, *, returning: Rater | None = None) -
 def _check_room(study: Study, link: OpenLink) -> None:
     if study.closed_at:
         raise Conflict("This study has closed. Please return it on your platform.")
-    if study.raters.exclude(participant="").count() >= link.most_participants:
+    if study.raters.exclude(participant="").count() >= link.most_participants or not seating.has_room(study):
         raise Conflict("This study has all the participants it needs. Please return it on your platform.")

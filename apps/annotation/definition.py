@@ -39,7 +39,9 @@ class QuestionDefinition(Part):
     @field_validator("name")
     @classmethod
     def _usable(cls, name: str) -> str:
-        if name in _RESERVED or not re.fullmatch(r"\w[\w -]{0,49}", name):
+        if name in _RESERVED:
+            raise ValueError(f'the rating form uses the name "{name}" itself, so give this question another')
+        if not re.fullmatch(r"\w[\w -]{0,49}", name):
             raise ValueError(f'"{name}" cannot name a question; use a word or two, such as "accuracy"')
         return name
 
@@ -52,6 +54,7 @@ class KnownItem(Part):
     answers: dict[str, OneOrMore] = Field(
         min_length=1, description="By question, each answer that is right. A is the first of `summaries`."
     )
+    label: Text = Field("", description="The note section shown with it. Default: the commonest among the items.")
     feedback: Text = Field("", description="Practice: why that is the answer.")
 
 

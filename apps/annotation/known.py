@@ -1,6 +1,7 @@
 """Makes a phase's practice items and attention checks."""
 
 import random
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from apps.annotation import answers
 from apps.annotation.models import Item, Protocol, Question, Slot, Study
 from apps.annotation.protocols import SIDES
 from apps.annotation.sampling import Planned
-from apps.corpus.models import Summary
+from apps.corpus.models import Document, Summary
 from secondread.agreement.ratings import Kind
 from secondread.errors import UserError
 from secondread.formats.languages import detect
@@ -40,8 +41,14 @@ def store_known(study: Study, place: int, questions: Sequence[Question], plans: 
     """Instructed checks are built on the last of `plans`, which a rater meets long after the check, if ever."""
     phase = study.definition["phases"][place]
     chance = random.Random(study.definition["seed"])
-    practice = [_written(each, phase, questions, f"Practice item {n}") for n, each in enumerate(phase["practice"], 1)]
-    checks = [_written(each, phase, questions, f"Check {n}") for n, each in enumerate(phase["checks"], 1)]
+    practice, checks = (
+        [_written(each, phase, questions, f"{title} {n} of phase {place + 1}") for n, each in enumerate(phase[key], 1)]
+        for key, title in (("practice", "Practice item"), ("checks", "Check"))
+    )
+    if checks:  # Were a check the only item with no note section, raters could tell.
+        labels = Document.objects.filter(id__in=[plan.document for plan in plans[:500]]).values_list("label", flat=True)
+        [(usual, _)] = Counter(labels).most_common(1)
+        checks = [check | {"label": check["label"] or usual} for check in checks]
     checks += [_instructed(plans[-1 - n % len(plans)], questions, chance) for n in range(phase["instructed_checks"])]
     for use, contents in ((Item.Use.PRACTICE, practice), (Item.Use.CHECK, checks)):
         for number, known in enumerate(contents, 1):
@@ -61,9 +68,9 @@ def _written(given: Mapping[str, Any], phase: Mapping[str, Any], questions: Sequ
                 answers.judgment(by_name[name], answer, range(1, size + 1), tie=phase["tie"])
         except answers.Invalid as error:
             raise UserError(f"{title} has a right answer that nobody could give. {error}") from error
-    texts = {key: given[key] for key in ("summaries", "answers", "feedback")}
+    texts = {key: given[key] for key in ("summaries", "answers", "label", "feedback")}
     [language] = detect([given["dialogue"]])
-    return texts | {"turns": spoken(parse_turns(given["dialogue"])), "language": language, "label": ""}
+    return texts | {"turns": spoken(parse_turns(given["dialogue"])), "language": language}
 
 
 def _instructed(plan: Planned, questions: Sequence[Question], chance: random.Random) -> dict:

@@ -1,6 +1,7 @@
 """A study's methods paragraph, written from its settings and from what really happened."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,12 +44,9 @@ def _who_and_what(catalogue: Catalogue, report: Report) -> Iterator[str]:
     dialogues = len({dialogue for _, dialogue, use in catalogue.items.values() if use == Item.Use.RATED})
     if report["study"]["simulated"]:
         yield "These ratings are simulated."
-    if study.imported_from:
-        grouped = f", which belong to {counted(dialogues, 'dialogue')}" * (dialogues < study.item_count)
-        yield (
-            f"Ratings by {counted(len(people), 'rater')} of {counted(study.item_count, 'item')}{grouped}, "
-            f"were collected with another tool and imported from {study.imported_from}."
-        ).replace("items, were", "items were")
+    if study.imported_from:  # Not the files' names, which are often the raters'.
+        grouped = f", from {counted(dialogues, 'dialogue')}" * (dialogues < study.item_count)
+        yield f"The ratings were collected with another tool. They cover {counted(study.item_count, 'item')}{grouped}."
         return
     source = f"the {definition['split']} split of " * bool(definition["split"]) + definition["corpus"]
     if dialogues < study.eligible:
@@ -57,62 +55,72 @@ def _who_and_what(catalogue: Catalogue, report: Report) -> Iterator[str]:
     else:
         yield f"We used the {counted(dialogues, 'dialogue')} of {source} that had a summary from every system."
     if not people:
+        yield "No person has rated them."
         return
     crowd, owners = (sum(map(test, people)) for test in (lambda r: bool(r.participant), lambda r: bool(r.user_id)))
     yield (
-        f"{counted(len(people), 'person', 'people')} rated them"
+        f"They were rated by {counted(len(people), 'person', 'people')}"
         + f", {'all' if crowd == len(people) else crowd} recruited through an open link" * bool(crowd)
         + ", after giving consent" * bool(definition["consent"])
         + ", without being told which system wrote a summary, and each in their own random order."
     )
     if owners:
-        yield f"{owners} of them ran the study, and so could have looked the systems up."
+        yield f"Of these, {owners} ran the study, and so could have looked the systems up."
     if not study.closed_at:
         yield "The study was still open when this was written."
 
 
 def _phase(catalogue: Catalogue, phase: Phase, report: Report) -> Iterator[str]:
-    study, several = catalogue.study, len(catalogue.design.phases) > 1
-    systems, names = listed(phase.systems, 12), listed([question.title for question in phase.questions])
-    ties = ", with ties allowed" if phase.tie else ", with no ties"
-    shuffled = ", shown in random positions" * (not study.imported_from)
-    if phase.protocol == Protocol.LIKERT:
-        scales = listed(list(dict.fromkeys(map(_scale, phase.questions))))
-        task = f"rated one summary at a time{f', from {systems},' * any(phase.systems)} for {names}, on {scales}"
-    elif phase.protocol == Protocol.PAIRWISE:
-        each = study.definition["phases"][phase.place]["pairs_per_dialogue"]
-        pairs = f" ({counted(each, 'pair')} per dialogue, balanced over the study)" * (
-            0 < each < len(phase.systems) * (len(phase.systems) - 1) / 2
-        )
-        task = f"compared pairs of summaries from {systems}{pairs}{shuffled}, for {names}{ties}"
-    else:
-        verb = "ranked the" if phase.protocol == Protocol.RANKING else "chose the best of the"
-        task = f"{verb} summaries from {systems}{shuffled}, for {names}{ties}"
-    if not report["study"]["rated"]:
-        yield (
-            f"Model judges {task.replace(shuffled, '')}."
-            if any(r.model for r in catalogue.raters.values())
-            else "Nobody has rated them."
-        )
-        return
-    yield f"In phase {phase.number}, raters {task}." if several and not study.imported_from else f"Raters {task}."
+    numbered = len(catalogue.design.phases) > 1 and not catalogue.study.imported_from
+    yield f"{f'In phase {phase.number}, the' if numbered else 'The'} task was to {_task(catalogue, phase)}."
+    yield _questions(phase)
     sizes = ratings_per_item(catalogue, phase)
-    total = sum(size * items for size, items in sizes.items())
-    spread = f"{min(sizes)} to {max(sizes)} raters (mean {total / phase.items:.1f})"
-    raters = spread if len(sizes) > 1 else counted(min(sizes), "rater")
-    yield f"Each of the {counted(phase.items, 'item')} had {raters}."
-    aids = [f"{counted(phase.practice, 'practice item')} with feedback"] * bool(phase.practice)
-    if aids := aids + [counted(phase.checks, "attention check")] * bool(phase.checks):
-        yield f"Each rater also had {listed(aids)}, which count in no statistic."
+    if not (total := sum(size * items for size, items in sizes.items())):
+        yield from ["No person reached this phase."] * bool(report["study"]["rated"])
+        return
+    figures = [report["questions"][question.name] for question in phase.questions]
+    spread = f"{min(sizes)} to {max(sizes)} (mean {total / phase.items:.1f})" if len(sizes) > 1 else min(sizes)
+    raters = counted(max(own["raters"] for own in figures), "rater")
+    yield f"It had {raters} and {counted(phase.items, 'item')}, each rated by {spread}."
+    asked = total * len(figures)
+    if phase.protocol in (Protocol.LIKERT, Protocol.PAIRWISE) and (gaps := asked - sum(f["ratings"] for f in figures)):
+        yield f"Of the {asked:,} answers that this makes, {gaps:,} were missing or “cannot judge”."
+    aids = [f"began with {counted(phase.practice, 'practice item')} with feedback"] * bool(phase.practice)
+    if aids := aids + [f"met up to {counted(phase.checks, 'attention check')}"] * bool(phase.checks):
+        yield f"Raters {listed(aids)}; these count in no statistic."
+
+
+def _task(catalogue: Catalogue, phase: Phase) -> str:
+    systems = listed(phase.systems, 12)
+    if phase.protocol == Protocol.LIKERT:
+        return "rate one summary at a time" + f", from {systems}" * (len(phase.systems) > 1)
+    how = ", shown in random positions" * (not catalogue.study.imported_from)
+    how += ", with ties allowed" if phase.tie else ", with no ties"
+    if phase.protocol == Protocol.PAIRWISE:
+        each = catalogue.study.definition["phases"][phase.place]["pairs_per_dialogue"]
+        some = 0 < each < math.comb(len(phase.systems), 2)
+        pairs = f" ({counted(each, 'pair')} per dialogue, balanced over the study)" * some
+        return f"compare pairs of summaries from {systems}{pairs}{how}"
+    return f"{'rank' if phase.protocol == Protocol.RANKING else 'choose the best of'} the summaries from {systems}{how}"
+
+
+def _questions(phase: Phase) -> str:
+    """Each in its own words. Those that share a scale are listed together."""
+    by_scale = defaultdict(list)
+    for question in phase.questions:
+        by_scale[_scale(question)].append(question.title + f" (“{question.prompt}”)" * bool(question.prompt))
+    groups = "; and ".join(f"{listed(names)}{scale}" for scale, names in by_scale.items())
+    return f"The {'criterion was' if len(phase.questions) == 1 else 'criteria were'} {groups}."
 
 
 def _scale(question: Question) -> str:
     values = question.values
-    if question.kind == Kind.CATEGORY:
-        return f"the labels {listed(values, 10)}"
+    if question.kind != Kind.SCALE:
+        return f", with the labels {listed(values, 10)}" * (question.kind == Kind.CATEGORY)
     if not question.declared:
-        return f"a scale whose values ran from {values[0]} to {values[-1]}"
-    return f"a {len(values)}-point scale from {values[0]} to {values[-1]}"
+        return ", scored with numbers"
+    ends = [value + f" (“{label}”)" * bool(label) for value, label in (question.options[0], question.options[-1])]
+    return f", on a scale of {len(values)} points from {ends[0]} to {ends[1]}"
 
 
 def _quality(report: Report) -> Iterator[str]:

@@ -70,7 +70,9 @@ def submit(rater: Rater, submission: Submission) -> Step:
         raise Conflict(f"{reason.removesuffix('.')}, so that answer was not saved.")
     assignment = next(iter(Assignment.objects.select_for_update().filter(id=submission.assignment)), None)
     if assignment is None:
-        raise Conflict("That item went to someone else while you were away, so that answer was not saved.")
+        raise Conflict(
+            "That item went to someone else, or the study was changed, so that answer was not saved."
+        )
     if assignment.rater_id != rater.id:
         raise Conflict(f"That item was another rater's, so that answer was not saved. You are rating as {rater}.")
     design = design_of(rater.study)
@@ -146,6 +148,7 @@ def _save(rater: Rater, design: Design, assignment: Assignment, given: Judgments
             if seat is None:
                 raise Conflict("Others have taken this item since you skipped it, so that answer was not saved.")
     if rater.started_at is None:
+        rater.started_at = now
         Rater.objects.filter(id=rater.id, started_at=None).update(started_at=now)
     Answer.objects.bulk_create(
         Answer(assignment_id=assignment.id, question_id=question, slot_id=slot, value=value)

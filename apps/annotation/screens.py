@@ -62,7 +62,7 @@ def fields(
         Field(
             question,
             _controls(question, SIDES[:summaries], chosen.get(question.name, "")),
-            chosen.get(question.name, ""),
+            chosen.get(question.name, "").removesuffix(CANNOT_JUDGE).strip(),
             scored=question.kind not in (Kind.PREFERENCE, Kind.BEST),
             several=question.kind == Kind.BEST and phase.tie,
             typed=len(question.options) > _MOST_BUTTONS,
@@ -80,8 +80,7 @@ def posted(questions: Sequence[Question], form: QueryDict) -> dict[str, str]:
             places = [str(form.get(f"{question.name}.{side}", "?")) for side in SIDES[: len(question.options)]]
             found[question.name] = "" if set(places) == {"?"} else " ".join(places)
         else:
-            given = [value for value in form.getlist(question.name) if value]
-            found[question.name] = " ".join(given if question.kind == Kind.BEST else given[-1:])
+            found[question.name] = " ".join(filter(None, form.getlist(question.name)))
     return found
 
 
@@ -99,17 +98,11 @@ def _controls(question: Question, sides: Sequence[str], chosen: str) -> list[Con
         options = enumerate(question.options, 1)
         return [Control(name, "", [Option(v, label, [v[0].lower(), str(n)], v == chosen) for n, (v, label) in options])]
     shown = question.options if len(question.options) <= _MOST_BUTTONS else []
-    keys = _scale_keys([value for value, _ in shown])
-    points = [Option(value, label, [key], value == chosen) for (value, label), key in zip(shown, keys, strict=True)]
-    return [
-        Control(
-            name, "", [*points, Option(CANNOT_JUDGE, "", ["n", *["0"] * ("0" not in keys)], chosen == CANNOT_JUDGE)]
-        )
+    # A digit only ever means itself, so any other point gets a letter.
+    letters = iter("qwertyuiojk")
+    keys = [
+        value if len(value) == 1 and value.isdigit() else "x" if value == "10" else next(letters) for value, _ in shown
     ]
-
-
-def _scale_keys(values: Sequence[str]) -> Sequence[str]:
-    """A point's own digit, and X for 10. Any other scale goes by position."""
-    if all(value == "10" or (len(value) == 1 and value.isdigit()) for value in values):
-        return ["x" if value == "10" else value for value in values]
-    return "1234567890x"[: len(values)]
+    points = [Option(value, label, [key], value == chosen) for (value, label), key in zip(shown, keys, strict=True)]
+    aside = Option(CANNOT_JUDGE, "", ["n", *["0"] * (bool(keys) and "0" not in keys)], CANNOT_JUDGE in parts)
+    return [Control(name, "", [*points, aside])]

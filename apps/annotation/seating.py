@@ -99,6 +99,12 @@ def reseat(study: Study) -> None:
             Assignment.objects.filter(id=assignment).update(seat=seat)
 
 
+def has_room(study: Study) -> bool:
+    """Whether a newcomer would get an item."""
+    held = Assignment.objects.filter(rater__study=study, state=Assignment.State.OPEN, seat__isnull=False)
+    return study.items.filter(free_seats__gt=0).exists() or held.filter(shown_at__lt=timezone.now() - LEASE).exists()
+
+
 def held_by_others(rater: Rater) -> int:
     """How many items this rater could still get, if those who have them open walk away."""
     return _leases(rater).values("item").distinct().count()

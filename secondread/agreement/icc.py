@@ -34,8 +34,8 @@ def intraclass(coded: Coded) -> dict[str, Estimate]:
     average = true + within_item * divide(inverse, items)
     values = {
         "icc": divide(true, true + within_item),
-        # Below zero, the variance of a mean has no meaning and the ratio changes sign.
-        "icc_average": divide(true, np.maximum(average, 0)),
+        # As the variance of a mean nears zero, the ratio falls past −1 without bound, and then changes sign.
+        "icc_average": divide(true, np.where(average > np.maximum(-true, 0), average, 0)),
         "icc_consistency": divide(true, within_rater),
         "icc_one_way": divide(one_way, one_way + within_item),
     }

@@ -85,7 +85,7 @@ def _band(key: str, value: float) -> str:
 
 def _coefficient(key: str, figure: Figure) -> str:
     if key == "exact_agreement":
-        return f"two raters gave the same answer {figure['value']:.0%} of the time"
+        return f"any two raters of an item gave the same answer {figure['value']:.0%} of the time"
     band = _band(key, figure["value"])
     unsure = figure["low"] is not None and figure["low"] <= 0 and band != _CHANCE
     return f"{band}, and may be chance alone" if unsure else band
@@ -96,10 +96,11 @@ def _agreement(report: dict[str, Any]) -> str:
     figure = report[key]
     if figure["value"] is None:
         return f"Agreement is undefined, because {figure['undefined']}."
+    band = _band(key, figure["value"])
     name = TITLES[key] if report["level"] == "nominal" else f"Krippendorff’s {report['level']} α"
     return (
         f"{report['exact_agreement']['reading'].capitalize()}. "
-        f"Allowing for chance, agreement is {_band(key, figure['value'])}: {name} is {stated(figure)}."
+        f"{'Agreement' if band == _CHANCE else 'Allowing for chance, agreement'} is {band}: {name} is {stated(figure)}."
     )
 
 

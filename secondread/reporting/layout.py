@@ -26,12 +26,18 @@ Report = dict[str, Any]
 _HEAT_MAP = 16
 _READ_OUT = 6
 _OVERVIEW = (
-    (Kind.PREFERENCE, "preference", "Share of comparisons won", ".0%"),
+    (Kind.PREFERENCE, "preference", "Share of comparisons won, and of ties", ".0%"),
     (Kind.SCALE, "means", "Mean score", ".2f"),
     (Kind.RANK, "first_place", "Share of first places", ".0%"),
-    (Kind.RANK, "means", "Mean place", ".2f"),
+    (Kind.RANK, "means", "Mean place (1 is best)", ".2f"),
     (Kind.BEST, "first_place", "Chosen as best", ".0%"),
 )
+_DIFFERENCES = {
+    Kind.PREFERENCE: "The first system’s share of wins less its share of losses, averaged over dialogues.",
+    Kind.SCALE: "The first system’s mean score less the second’s.",
+    Kind.RANK: "The first system’s mean place less the second’s, so below zero the first is better.",
+    Kind.BEST: "The first system’s share of first places less the second’s.",
+}
 _MAIN = ("fleiss_kappa", "cohen_kappa", "krippendorff_alpha_nominal", "gwet_ac1")
 _MAIN_ORDERED = (
     "fleiss_kappa",
@@ -68,7 +74,7 @@ def _overview(rated: dict[str, Report]) -> Iterator[Table]:
         if columns := {name: own[key] for name, own in rated.items() if own["kind"] == kind}:
             systems = dict.fromkeys(system for column in columns.values() for system in column)
             rows = [[s, *(_brief(column.get(s), form) for column in columns.values())] for s in systems]
-            yield Table(f"{title}, with 95% intervals", ["System", *columns], rows)
+            yield Table(f"{title}, with 95% intervals", ["", *columns], rows)
     keys = [key for key in TITLES if any(key in ("exact_agreement", *_main(own)) for own in rated.values())]
     rows = [
         [TITLES[k], *(_brief(own.get(k), ".0%" if "exact" in k else ".2f") for own in rated.values())] for k in keys
@@ -89,7 +95,8 @@ def _main(report: Report) -> tuple[str, ...]:
 
 
 def _question(name: str, report: Report) -> Section:
-    about = f"{counted(report['ratings'], 'rating')} of {counted(report['items'], 'item')}"
+    unit = ("summary", "summaries") if report["kind"] in (Kind.RANK, Kind.BEST) else ("item",)
+    about = f"{counted(report['ratings'], 'rating')} of {counted(report['items'], *unit)}"
     about += f" from {counted(report['dialogues'], 'dialogue')}" * (report["dialogues"] < report["items"])
     blocks: list[Block] = []
     details: list[Chart | Table] = []
@@ -131,7 +138,7 @@ def _outcomes(figures: Report, report: Report, whose: str = "") -> Iterator[Char
         note = "Every system in a tie for first counts, so the shares can add up to over 100%."
         yield Chart(f"First place{whose}", SHARES, figures["first_place"], note)
     if "means" in figures:
-        title = "Mean place" if report["kind"] == Kind.RANK else "Mean score"
+        title = "Mean place (1 is best)" if report["kind"] == Kind.RANK else "Mean score"
         note = f"{', '.join(report['scale'])} count as 1, 2 and so on." * (None in map(number, report["scale"]))
         yield Chart(f"{title}{whose}", _scale_axis(report), figures["means"], note)
     if "weighted_means" in figures:
@@ -150,7 +157,7 @@ def _comparisons(report: Report) -> Iterator[Block]:
     if not tests:
         return
     if len(tests) <= _READ_OUT:
-        yield " ".join(test["reading"] for test in tests)
+        yield from filter(None, [" ".join(test["reading"] for test in tests if test["value"] is not None)])
     else:
         shown = sum(test.get("p_holm", 1) < 0.05 for test in tests)
         yield f"A difference is shown for {shown} of the {len(tests)} pairs of systems, after Holm’s correction."
@@ -160,8 +167,7 @@ def _comparisons(report: Report) -> Iterator[Block]:
     suffix, corrected = ("_holm", ", Holm") if len(tests) > 1 else ("", "")
     for key, title in {f"p{suffix}": f"p{corrected}", f"wilcoxon_p{suffix}": f"Wilcoxon p{corrected}"}.items():
         more[title] = ["" if test.get(key) is None else Number(test[key], p_text(test[key])) for test in tests]
-    measure = {Kind.PREFERENCE: "wins less losses, per rating", Kind.RANK: "place", Kind.BEST: "share of first places"}
-    note = f"The first system’s lead in {measure.get(report['kind'], 'score')}. Each of n dialogues counts once."
+    note = f"{_DIFFERENCES[report['kind']]} Each of the n dialogues counts once, however many ratings it has."
     note += " The intervals are not corrected for the number of pairs." * (len(tests) > 1)
     estimates = {" − ".join(test["systems"]): test | {"reading": ""} for test in tests}
     yield Chart("Difference", Axis.around_zero(tests), estimates, note, more)
@@ -192,6 +198,8 @@ def _confusion(table: Report, title: str) -> Table:
     rows = [[value, *map(count, counts)] for value, counts in zip(table["values"], table["counts"], strict=True)]
     shades = [[0, *(round(5 * n / most) for n in counts)] for counts in table["counts"]]
     note = f"How often {table['rows']} gave the row’s answer, and {table['columns']} the column’s, on one item."
+    if table["values"][:2] == ["first", "second"]:
+        note += " First and second are a pair’s systems in the order that the report lists them, not sides."
     return Table(title, ["", *table["values"]], rows, note, shades)
 
 

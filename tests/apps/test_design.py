@@ -57,6 +57,20 @@ def test_a_seat_freed_in_an_earlier_phase_is_offered_last(phased, visitor):
     assert len(stayer.page.summaries) == 2
 
 
+def test_someone_who_starts_in_a_later_phase_gets_its_instructions(phased, visitor):
+    study = phased(PAIRWISE, LIKERT)
+    visitor(study).prefer_the_best()
+    late = visitor(study)
+    assert ("Now score each." in late.page.text, late.page.has_item, late.post().has_item) == (True, False, True)
+    assert "No person reached this phase." in results.report(study)["methods"]
+
+
+def test_a_written_check_shows_a_note_section_as_the_items_do(make_study, visitor):
+    rater = visitor(make_study(records=[line | {"label": "ALLERGY"} for line in samples.lines(1)], checks=[PRACTICE]))
+    assert "Penicillin" in rater.post(preference="A").text
+    assert "section of a clinical note: allergies" in rater.page.text
+
+
 def test_two_phases_of_one_protocol_get_distinct_questions(phased):
     study = phased(PAIRWISE, PAIRWISE | {"systems": ["b", "c"], "practice": [PRACTICE]})
     assert list(results.report(study)["questions"]) == ["preference", "preference-2"]
@@ -79,7 +93,7 @@ def test_practice_gives_feedback_once_and_counts_nowhere(phased, visitor):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"summaries": ["One."]}, "Practice item 1 needs 2 summaries"),
+        ({"summaries": ["One."]}, "Practice item 1 of phase 1 needs 2 summaries"),
         ({"answers": {"fluency": "A"}}, 'answers to some of preference, and "fluency"'),
         ({"answers": {"preference": "C"}}, "a right answer that nobody could give"),
         ({"answer": "A"}, "practice 1 answer: is not a setting"),
@@ -142,8 +156,8 @@ class Participant:
         self.response = self.client.post(url, {"participant": participant} if participant else {}, follow=True)
         self.page = Page(self.response.text, self.response.status_code)
 
-    def rate(self):
-        self.page = Page(self.client.post(self.url, self.page.fields | {"preference": "A"}).text, 200)
+    def rate(self, **fields):
+        self.page = Page(self.client.post(self.url, self.page.fields | {"preference": "A"} | fields).text, 200)
         return self.page
 
 
@@ -161,6 +175,19 @@ def test_the_open_link_gives_each_participant_a_share_then_the_code(make_study):
     crowd.close_link(study)
     assert Participant(url, study, "p-1").response.status_code == 410
     assert "p-1" not in "".join(exports.study_file(study, "ratings.csv"))
+
+
+def test_no_code_for_skipping_and_no_entry_to_a_full_study(make_study):
+    study = make_study(items=3, raters_per_item=1)
+    url = crowd.open_link(study, address="", code="C0DE").url
+    skipper = Participant(url, study, "skipper")
+    skipper.rate(skip="1")
+    skipper.rate(skip="1")
+    assert ("no completion code" in skipper.rate().text, "C0DE" in skipper.page.source) == (True, False)
+    worker = Participant(url, study, "worker")
+    worker.rate()
+    assert "has all the participants it needs" in Participant(url, study, "late").page.text
+    assert "C0DE" in worker.rate().text
 
 
 def test_a_participant_id_resumes_but_opens_nobodys_answers(make_study, visitor):

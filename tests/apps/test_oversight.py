@@ -104,6 +104,15 @@ def test_adjudication_hides_names_and_leaves_the_independent_answers_alone(dispu
     ]
 
 
+def test_an_adjudication_lapses_with_its_dispute(disputed, api):
+    url = f"studies/{disputed.id}/adjudicate/"
+    api.post(url, assignment=api.get(url).json()["item"]["assignment"], answers={"preference": "tie"})
+    exclusion.exclude(disputed.raters.get(name="Noor"), "careless")
+    assert (results.report(disputed)["adjudicated"], "adjudication" in preference(disputed)) == (0, False)
+    exclusion.restore(disputed.raters.get(name="Noor"))
+    assert results.report(disputed)["adjudicated"] == 1
+
+
 def test_two_adjudicators_do_not_overwrite_each_other_unseen(disputed, owner, api):
     url = f"studies/{disputed.id}/adjudicate/"
     page = Page(owner.get(f"/{url}").text, 200)

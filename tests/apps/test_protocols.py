@@ -70,7 +70,7 @@ def test_likert_takes_only_its_own_scale(graded_study, visitor):
     study = graded_study("likert", 1, "a", questions=questions, scale="-2..2")
     rater = visitor(study)
     assert 'type="number"' in rater.page.source
-    for fluency, kept in [("3", "50"), ("-2", "101"), ("-2", "7.5"), ("-2", "")]:
+    for fluency, kept in [("3", "50"), ("-2", "101"), ("-2", "7.5"), ("-2", ""), ("-2", ["5", "na"])]:
         assert rater.post(**{"fluency": fluency, "share kept": kept}).status == 422
     rater.post(**{"fluency": "-2", "share kept": "070"})
     assert [row.value for row in exports.rating_rows(study)] == ["-2", "70"]

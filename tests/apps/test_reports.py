@@ -62,8 +62,9 @@ def test_the_methods_paragraph_follows_the_studys_real_settings(rated):
     methods = results.report(rated)["methods"]
     for fact in [
         "We drew 3 of 4 eligible dialogues at random from calls (seed 5).",
-        "2 people rated them, after giving consent",
-        "for preference, with ties allowed. Each of the 3 items had 2 raters.",
+        "rated by 2 people, after giving consent",
+        "with ties allowed. The criterion was preference (“Which is the better summary of this dialogue?”).",
+        "It had 2 raters and 3 items, each rated by 2.",
         "still open",
         "Bradley–Terry",
     ]:
@@ -130,6 +131,7 @@ def test_words_are_ordered_by_a_scale_and_otherwise_labels():
     )
     assert (ordered["level"], ordered["means"]["all"]["value"], labels["kind"]) == ("ordinal", 2, "category")
     assert "gwet_ac2" not in labels
+    assert "r.csv" not in json.dumps(results.report(Study.objects.first()))
 
 
 def test_an_ambiguous_sheet_stores_nothing_through_any_door(owner, api):

@@ -111,16 +111,19 @@ def test_a_two_phase_study_with_practice_checks_and_adjudication(site, enter):
     assert (preference["ratings"], preference["exact_agreement"]["value"]) == (6, 1)
     assert (fluency["exact_agreement"]["value"], fluency["adjudication"]["items"]) == (0, 3)
     assert report["exclusions"] == [{"rater": "R2", "reason": "Failed the attention check", "items": 6}]
-    expect(owner.locator("#methods")).to_contain_text("1 practice item with feedback and 1 attention check")
+    expect(owner.locator("#methods")).to_contain_text("1 practice item with feedback and met up to 1 attention check")
 
 
-def test_ranking_best_of_k_and_several_criteria_by_keyboard(site, enter):
+def test_ranking_best_of_k_several_criteria_and_typed_scores_by_keyboard(site, enter):
     phase = {"systems": samples.SYSTEMS, "criteria": ["fluency", "relevance"]}
     phases = [phase | {"protocol": protocol} for protocol in ("ranking", "best", "pairwise")]
+    phases.append(phase | {"protocol": "likert", "systems": ["kestrel"], "scale": "0-100"})
     (site.folder / "d.json").write_text(json.dumps({"corpus": "calls", "sample": 1, "phases": phases}))
     site.run("study", "create", "keys", "--definition", "d.json")
     page = enter(*site.run("study", "invite", "keys")["links"])
     for keys in (["2", "1", "1", "1", "Enter"], ["Enter"], ["1", "2", "Enter", "2", "Enter"], ["Enter"], ["b", "t"]):
         strike(page, *keys)
+    strike(page, "Enter")
+    strike(page, "1", "0", "0", "Enter", "8", "0", "Enter")
     click(page, "Your answers")
-    assert page.locator("tbody td:nth-child(3)").all_inner_texts() == ["B, tie", "A B, B", "2 1, 1 1"]
+    assert page.locator("tbody td:nth-child(3)").all_inner_texts() == ["100, 80", "B, tie", "A B, B", "2 1, 1 1"]

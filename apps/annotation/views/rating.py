@@ -29,8 +29,10 @@ def rate(request: HttpRequest, rater: Rater) -> HttpResponse:
     if rating.owes_consent(rater) and not rater.study.closed_at and "HX-Request" not in request.headers:
         context = {"rater": rater, "asks_consent": True, "inside": True}
         return render(request, "annotation/join.html", context | screen.welcome_context(rater.study))
-    if request.method != "POST" or "go" in request.POST:
+    if request.POST.get("go") == "on":
         return _screen(request, rater, rating.next_assignment(rater))
+    if request.method != "POST" or "go" in request.POST:
+        return _onward(request, rater, rating.next_assignment(rater))
     submission = screen.submission_in(request, rater.study)
     try:
         saved, following = rating.submit(rater, submission)
@@ -40,11 +42,7 @@ def rate(request: HttpRequest, rater: Rater) -> HttpResponse:
     design = design_of(rater.study)
     if rating.is_practice(design, saved):
         return _screen(request, rater, saved)
-    if following and following.phase > saved.phase and submission.version == 0:
-        return screen.draw(
-            request, _frame(rater, None) | screen.phase_context(rater.study, design.phases[following.phase])
-        )
-    return _screen(request, rater, following)
+    return _onward(request, rater, following, saved.phase)
 
 
 @study_page(Right.RATE)
@@ -72,6 +70,14 @@ def history(request: HttpRequest, rater: Rater) -> HttpResponse:
         for place, each in enumerate(page, page.start_index())
     ]
     return render(request, "annotation/history.html", {"rater": rater, "page": page, "rows": rows})
+
+
+def _onward(request: HttpRequest, rater: Rater, following: Assignment | None, last_phase: int = 0) -> HttpResponse:
+    """A later phase opens with its instructions, also for someone who starts there because the others are full."""
+    if following and following.phase == rater.phase > last_phase and not rater.phase_rated + rater.phase_known:
+        phase = design_of(rater.study).phases[rater.phase]
+        return screen.draw(request, _frame(rater, None) | screen.phase_context(rater.study, phase))
+    return _screen(request, rater, following)
 
 
 def _frame(rater: Rater, assignment: Assignment | None) -> dict[str, Any]:

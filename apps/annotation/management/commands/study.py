@@ -184,7 +184,7 @@ class Command(commands.Command):
         """show a disputed item, or settle it with --item and --answer"""
         case = adjudication.next_case(study) if item is None else adjudication.case(study, item)
         if item is not None and case is None:
-            raise UserError(f"{study} has no finished item {item}. `study disputes` lists them.")
+            raise UserError(f"{study} has no disputed item {item}. `study disputes` lists them.")
         if not answer:
             shown = adjudication.described(study, case)
             return self.result(shown, terminal.item_text(shown, f"Item {case.shown.id}") if case else "None is open.")
