@@ -48,7 +48,7 @@ def timed(action: Callable[[], object], repeats: int = 1) -> str:
 
 
 def write_inputs(folder: Path, size: int) -> None:
-    """Dialogues of 130 words with no stated language, and a sheet with three ratings of each."""
+    """Dialogues of 130 words with no stated language."""
     chance = random.Random(0)
     visits = (ROOT / "fixtures/clinic-visits.jsonl").read_text().splitlines()
     words = [word for line in visits for word in json.loads(line)["dialogue"].split() if ":" not in word]
@@ -65,8 +65,6 @@ def write_inputs(folder: Path, size: int) -> None:
         for number in range(size)
     )
     (folder / "calls.jsonl").write_text(samples.jsonl(records))
-    rows = (f"{item},r{rater},{chance.randint(1, 5)}\n" for item in range(size) for rater in chance.sample(range(9), 3))
-    (folder / "ratings.csv").write_text("item,rater,value\n" + "".join(rows))
 
 
 def measure(site: Site, size: int) -> Iterator[tuple[str, str]]:
@@ -77,7 +75,6 @@ def measure(site: Site, size: int) -> Iterator[tuple[str, str]]:
     token = site.run("account", "--token")["token"]
     yield "`import`", timed(command("import", "calls.jsonl", "--corpus", "calls"))
     yield "`export`", timed(command("export", "--corpus", "calls"))
-    yield "`agreement`, 3 ratings per dialogue", timed(command("agreement", "ratings.csv", "--level", "ordinal"))
     options = ("--corpus", "calls", "--protocol", "pairwise", "--systems", ",".join(samples.SYSTEMS))
     yield "`study create`", timed(command("study", "create", "s", *options))
 

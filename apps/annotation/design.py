@@ -28,7 +28,7 @@ class Known:
     feedback: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Phase:
     place: int
     protocol: str

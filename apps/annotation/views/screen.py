@@ -1,10 +1,12 @@
 """Draws the rating screen, for a rater, a preview or an adjudicator."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 
 from apps.annotation import blind, screens
 from apps.annotation.design import Phase, design_of
@@ -35,10 +37,11 @@ def item_context(
     """What was `typed` comes back in place of what is stored."""
     design = design_of(study)
     phase, known = design.phases[shown.phase], design.known.get(shown.item_id)
+    size, chosen = len(shown.order), typed.answers if typed else chosen
     context = phase_context(study, phase) | {
         "item": blind.blind_item(study, shown),
         "state": shown.state,
-        "fields": screens.fields(phase, len(shown.order), typed.answers if typed else chosen, tallies),
+        "questions": _questions(phase, size, chosen, tallies) if chosen or tallies else _unanswered(phase, size),
         "comment": (typed or shown).comment,
     }
     return context | ({"practice": phase.known.index(known) + 1} if known and known.practice else {})
@@ -62,3 +65,14 @@ def welcome_context(study: Study) -> dict[str, Any]:
 def draw(request: HttpRequest, context: dict[str, Any], error: UserError | None = None) -> HttpResponse:
     template = "annotation/_screen.html" if "HX-Request" in request.headers else "annotation/rate.html"
     return render(request, template, context | {"error": error}, status=getattr(error, "status", 200))
+
+
+def _questions(phase: Phase, size: int, chosen: Mapping[str, str], tallies: Mapping[str, Mapping[str, int]]) -> str:
+    fields = screens.fields(phase, size, chosen, tallies)
+    return render_to_string("annotation/_questions.html", {"phase": phase, "fields": fields})
+
+
+@lru_cache(maxsize=256)
+def _unanswered(phase: Phase, size: int) -> str:
+    """The same for every new item, and a good part of what a page costs."""
+    return _questions(phase, size, {}, {})
