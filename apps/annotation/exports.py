@@ -83,7 +83,7 @@ def rating_rows(study: Study, *, names: bool = False, everything: bool = False) 
     stored = Answer.objects.filter(question__study=study).order_by("assignment_id", "question_id", "slot_id")
     rows = stored.values_list(*_OF_ANSWER, *(f"assignment__{column}" for column in _OF_ASSIGNMENT)).iterator(_CHUNK)
     for item, rater, slot, value, weighted, flipped, question_id, split, order, comment, seconds, at in rows:
-        # Someone who joined, or an item that a judge added, after the catalogue was read.
+        # Someone who joined, or an item that was begun, after the catalogue was read.
         if item not in catalogue.items or rater not in catalogue.raters:
             continue
         if (status := catalogue.status(item, rater)) != "counted" and not everything:

@@ -15,7 +15,8 @@ from apps.annotation import protocols, recording, sampling, studies
 from apps.annotation.files import described
 from apps.annotation.models import Protocol, Question, Rater, Study
 from apps.annotation.sampling import Planned
-from apps.annotation.stored import Catalogue
+from apps.annotation.stored import SLOTS
+from apps.core import sql
 from apps.corpus import queries
 from apps.corpus.models import Corpus, Summary
 from secondread.agreement.coded import Coded
@@ -200,7 +201,9 @@ def _store(
     roles = {False: Rater.Role.ANNOTATOR, True: Rater.Role.MODEL}
     made = Rater.objects.bulk_create(Rater(study=study, name=n, role=roles[m], active=False) for n, m in who.items())
     raters = {rater.name: rater.id for rater in made}
-    slots = {item: {system: slot for slot, system in own.items()} for item, own in Catalogue(study).slots.items()}
+    slots: dict[int, dict[str, int]] = defaultdict(dict)
+    for its_item, its_slot, system in sql.rows(SLOTS, study.id):
+        slots[its_item][system] = its_slot
     # Where each item has one order throughout, the file listed its systems, and did not record what raters saw.
     pairs = {(r.item, r.pair) for ratings in found.values() for r in ratings if r.pair and not r.model}
     shuffled = len(pairs) > len({item for item, _ in pairs})

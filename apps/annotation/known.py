@@ -46,7 +46,9 @@ def store_known(study: Study, place: int, questions: Sequence[Question], plans: 
         for key, title in (("practice", "Practice item"), ("checks", "Check"))
     )
     if checks:  # Were a check the only item with no note section, raters could tell.
-        labels = Document.objects.filter(id__in=[plan.document for plan in plans[:500]]).values_list("label", flat=True)
+        labels = Document.objects.filter(id__in=[plan.document or 0 for plan in plans[:500]]).values_list(
+            "label", flat=True
+        )
         [(usual, _)] = Counter(labels).most_common(1)
         checks = [check | {"label": check["label"] or usual} for check in checks]
     checks += [_instructed(plans[-1 - n % len(plans)], questions, chance) for n in range(phase["instructed_checks"])]

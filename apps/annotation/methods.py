@@ -41,15 +41,15 @@ def ratings_per_item(catalogue: Catalogue, phase: Phase) -> Counter[int]:
 def _who_and_what(catalogue: Catalogue, report: Report) -> Iterator[str]:
     study, definition = catalogue.study, catalogue.study.definition
     people = [rater for rater in catalogue.raters.values() if rater.counts and rater.rated]
-    dialogues = len({dialogue for _, dialogue, use in catalogue.items.values() if use == Item.Use.RATED})
     if report["study"]["simulated"]:
         yield "These ratings are simulated."
     if study.imported_from:  # Not the files' names, which are often the raters'.
+        dialogues = len({dialogue for _, dialogue, use in catalogue.items.values() if use == Item.Use.RATED})
         grouped = f", from {counted(dialogues, 'dialogue')}" * (dialogues < study.item_count)
         yield f"The ratings were collected with another tool. They cover {counted(study.item_count, 'item')}{grouped}."
         return
     source = f"the {definition['split']} split of " * bool(definition["split"]) + definition["corpus"]
-    if dialogues < study.eligible:
+    if (dialogues := definition["sample"] or study.eligible) < study.eligible:
         drawn = f"{dialogues:,} of {study.eligible:,} eligible dialogues"
         yield f"We drew {drawn} at random from {source} (seed {definition['seed']})."
     else:

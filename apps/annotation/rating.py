@@ -70,9 +70,7 @@ def submit(rater: Rater, submission: Submission) -> Step:
         raise Conflict(f"{reason.removesuffix('.')}, so that answer was not saved.")
     assignment = next(iter(Assignment.objects.select_for_update().filter(id=submission.assignment)), None)
     if assignment is None:
-        raise Conflict(
-            "That item went to someone else, or the study was changed, so that answer was not saved."
-        )
+        raise Conflict("That item went to someone else, or the study was changed, so that answer was not saved.")
     if assignment.rater_id != rater.id:
         raise Conflict(f"That item was another rater's, so that answer was not saved. You are rating as {rater}.")
     design = design_of(rater.study)

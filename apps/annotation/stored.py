@@ -11,9 +11,15 @@ from apps.core import sql
 from secondread.agreement.ratings import TIE, Kind, Rating
 from secondread.agreement.report import Asked
 
+SLOTS = """
+    SELECT item.id, slot.id, system FROM annotation_slot slot JOIN annotation_item item ON item.id = slot.item_id
+    WHERE study_id = %s
+"""
+_BEGUN = "EXISTS (SELECT 1 FROM annotation_assignment given WHERE given.item_id = item.id)"
+
 
 class Catalogue:
-    """The names behind a study's ids. People go by pseudonyms unless `names` is set."""
+    """The names behind the ids in a study's ratings. People go by pseudonyms unless `names` is set."""
 
     def __init__(self, study: Study, *, names: bool = False) -> None:
         self.study = study
@@ -22,18 +28,14 @@ class Catalogue:
         self.raters = {rater.id: rater for rater in study.raters.all()}
         self.pseudonyms = pseudonyms(self.raters.values())
         self.names = {r.id: r.name if names else self.pseudonyms[r.id] for r in self.raters.values()}
-        statement = "SELECT id, key, dialogue, use FROM annotation_item WHERE study_id = %s"
+        statement = f"SELECT id, key, dialogue, use FROM annotation_item item WHERE study_id = %s AND {_BEGUN}"
         self.items = {row[0]: row[1:] for row in sql.rows(statement, study.id)}
 
     @cached_property
     def slots(self) -> dict[int, dict[int, str]]:
         """For each item, each slot's system, in the order of their ids."""
-        statement = """
-            SELECT item_id, slot.id, system FROM annotation_slot slot JOIN annotation_item item ON item.id = item_id
-            WHERE study_id = %s ORDER BY slot.id
-        """
         found: dict[int, dict[int, str]] = defaultdict(dict)
-        for item, slot, system in sql.rows(statement, self.study.id):
+        for item, slot, system in sql.rows(f"{SLOTS} AND {_BEGUN} ORDER BY slot.id", self.study.id):
             found[item][slot] = system
         return found
 
@@ -49,8 +51,9 @@ class Catalogue:
             FROM annotation_answer JOIN annotation_assignment assignment ON assignment.id = assignment_id
             WHERE question_id = %s AND (slot_id IS NOT NULL OR value <> '')
         """
-        wanted, known = {rater.id for rater in raters}, self.design.known
-        rows = [row for row in sql.rows(statement, question.id) if row[1] in wanted and row[0] not in known]
+        # Raters carry on meanwhile, so a row may be of an item that was not begun when the catalogue was read.
+        wanted, items = {rater.id for rater in raters}, self.items.keys() - self.design.known.keys()
+        rows = [row for row in sql.rows(statement, question.id) if row[1] in wanted and row[0] in items]
         return self.as_ratings(question, rows)
 
     def as_ratings(self, question: Question, rows: Iterable[Sequence[Any]]) -> list[Rating]:
