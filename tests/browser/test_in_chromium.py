@@ -167,5 +167,5 @@ def test_from_a_spreadsheet_to_kappa_without_leaving_the_browser(site, enter):
 
     page.click("a:text('Results')")
     with page.expect_download() as download:
-        page.click("text=Statistics, JSON")
+        page.locator(".downloads").get_by_role("button", name="JSON").first.click()
     assert json.loads(download.value.path().read_text())["questions"]["preference"]["fleiss_kappa"]["value"] == 1

@@ -33,6 +33,7 @@ class Site:
         self.home = folder / "home"
         self.program = [sys.executable, str(ROOT / "manage.py")]
         self.environment = os.environ | {"SECONDREAD_HOME": str(self.home)}
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every command compiles the project again.
         self.server = None
         self.patience = 240
         with socket.create_server(("127.0.0.1", 0)) as probe:

@@ -32,7 +32,7 @@ def test_concurrent_raters_give_exactly_n_ratings_and_kill_9_loses_none(site):
         eventually(lambda: len(acknowledged) >= 120)
         site.stop()
         assert set(endings) == {"cut off"}
-    assert set(acknowledged) <= {(row["rater"], row["item"]) for row in site.run("study", "export", "s")}
+    assert set(acknowledged) <= {(row["rater"], row["item"]) for row in site.run("study", "export", "s", "--names")}
 
     # Each rater sends their unacknowledged answer again, whether or not it had been stored.
     site.start()
