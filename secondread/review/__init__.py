@@ -1,0 +1,1 @@
+"""Reports under review: their sections, an expert's corrections, and what changed between two versions."""
