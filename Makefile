@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint messages
 
 install: .venv/installed
 
@@ -22,3 +22,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Gathers new strings into the French catalogue, and compiles it. Needs GNU gettext.
+messages: install
+	$(BIN)/django-admin makemessages --settings apps.core.settings --locale fr --add-location file --no-obsolete --no-wrap \
+		--ignore tests --ignore benchmarks --ignore docs
+	msgfmt --check-format -o secondread/locale/fr/LC_MESSAGES/django.mo secondread/locale/fr/LC_MESSAGES/django.po

@@ -1,6 +1,9 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
+from django.utils import translation
+
+from secondread.language import speaking
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -15,5 +18,15 @@ def private_pages(get_response: View) -> View:
         response["Content-Security-Policy"] = POLICY
         response["Cache-Control"] = "no-store"
         return response
+
+    return middleware
+
+
+def one_language(get_response: View) -> View:
+    """The library speaks the language that Django's `LocaleMiddleware` chose."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        with speaking(translation.get_language()):
+            return get_response(request)
 
     return middleware

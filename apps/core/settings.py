@@ -10,6 +10,8 @@ import dj_database_url
 import platformdirs
 from django.utils.functional import lazy
 
+from secondread import language
+
 ROOT = Path(__file__).resolve().parents[2]
 DATA_HOME = Path(os.environ.get("SECONDREAD_HOME") or platformdirs.user_data_dir("secondread")).expanduser().resolve()
 SITE_URL = os.environ.get("SECONDREAD_URL", "").rstrip("/")
@@ -41,6 +43,8 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "apps.core.middleware.private_pages",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "apps.core.middleware.one_language",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -61,6 +65,8 @@ TEMPLATES = [
                 "apps.pipeline.workers.context",
             ],
             "builtins": [
+                "django.templatetags.i18n",
+                "django.templatetags.l10n",
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "apps.core.templatetags.display",
@@ -85,6 +91,11 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
+LANGUAGE_CODE = "en"
+LANGUAGES = list(language.LANGUAGES.items())
+LOCALE_PATHS = [language.LOCALE]
+LANGUAGE_COOKIE_NAME = "secondread_language"
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
