@@ -7,6 +7,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from secondread.language import gettext as _
+from secondread.language import ngettext, numeral
+
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
 _PLAIN = str.maketrans({"’": "'", "œ": "oe", "Œ": "oe", "æ": "ae", "Æ": "ae"})
@@ -41,13 +44,25 @@ def without_reasoning(text: str) -> str:
 
 
 def counted(number: int, one: str, many: str = "") -> str:
+    """In English only, for the command line."""
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def listed(names: Sequence[str], most: int | None = None) -> str:
     """As in "a, b and c", or "a, b and 4 more"."""
-    shown = [*names[:most], f"{len(names) - most:,} more"] if most and len(names) > most else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    if most and len(names) > most:
+        return and_more(names, most)
+    if len(names) < 2:
+        return "".join(names)
+    return _("{names} and {last}").format(names=", ".join(names[:-1]), last=names[-1])
+
+
+def and_more(names: Sequence[str], most: int) -> str:
+    """As in "a, b, c", or "a, b and 4 more"."""
+    shown, more = ", ".join(names[:most]), len(names) - most
+    if more <= 0:
+        return shown
+    return ngettext("{names} and {n} more", "{names} and {n} more", more).format(names=shown, n=numeral(more))
 
 
 def in_pieces(lines: Iterable[str]) -> Iterator[str]:
