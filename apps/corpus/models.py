@@ -1,5 +1,13 @@
-from django.db import models
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.urls import reverse
+from django.utils.translation import gettext_lazy
 
 from secondread.formats.dialogues import NAME_LENGTH
 from secondread.prompts import note_section
@@ -25,9 +33,9 @@ class System(models.Model):
     """A source of summaries. Another model, prompt or decoding is another system."""
 
     class Kind(models.TextChoices):
-        IMPORTED = "imported", "Imported"
-        MODEL = "model", "Written by a model"
-        SELECTION = "selection", "Picked by QUARTZ"
+        IMPORTED = "imported", gettext_lazy("Imported")
+        MODEL = "model", gettext_lazy("Written by a model")
+        SELECTION = "selection", gettext_lazy("Picked by QUARTZ")
 
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="systems")
     name = models.CharField(max_length=NAME_LENGTH)
@@ -80,6 +88,23 @@ class Document(models.Model):
         return Dialogue(
             self.external_id, self.turns, self.split, self.language, self.label, summaries, selected, self.extra
         )
+
+
+class Recording(models.Model):
+    """A dialogue's audio, which is a file in the data folder."""
+
+    document = models.OneToOneField(Document, models.CASCADE, related_name="recording")
+    file_name = models.CharField(max_length=40, help_text="Random, so that it says nothing of the caller.")
+    sha256 = models.CharField(max_length=64)
+
+    @property
+    def path(self) -> Path:
+        return settings.DATA_HOME / "recordings" / self.file_name
+
+
+@receiver(post_delete, sender=Recording)
+def _delete_file(instance: Recording, **kwargs: Any) -> None:
+    transaction.on_commit(partial(instance.path.unlink, missing_ok=True))
 
 
 class Summary(models.Model):

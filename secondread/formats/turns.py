@@ -1,10 +1,12 @@
 """Turns, from `Speaker: text` lines or from a JSON list."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from secondread.errors import UserError
 from secondread.formats.tables import as_text, column_key, storable
+from secondread.language import gettext as _
 from secondread.records import Turn
 from secondread.text import clean
 
@@ -25,10 +27,8 @@ def parse_turns(text: str) -> list[Turn]:
     """A line with no speaker continues the turn above. Prose, even with the odd colon in it, is one turn."""
     text = clean(text)
     lines = [line.strip() for line in text.split("\n") if line.strip()]
-    splits = _run_together(lines[0]) if len(lines) == 1 else [_split(line) for line in lines]
-    speakers = [split["speaker"] for split in splits if split["speaker"]]
-    exchange = bool(splits and splits[0]["speaker"]) and 1 < len(set(speakers)) < len(speakers)
-    if lines and not exchange and 2 * len(speakers) < len(lines):
+    splits = _run_together(lines[0]) if len(lines) == 1 else [split_line(line) for line in lines]
+    if not name_speakers(splits):
         return [{"speaker": "", "text": text}]
     turns: list[Turn] = []
     for split in splits:
@@ -39,9 +39,30 @@ def parse_turns(text: str) -> list[Turn]:
     return turns
 
 
+def name_speakers(lines: Sequence[Turn]) -> bool:
+    """Whether what stands before these lines' colons are speakers, and not just words."""
+    speakers = [line["speaker"] for line in lines if line["speaker"]]
+    exchange = bool(lines and lines[0]["speaker"]) and 1 < len(set(speakers)) < len(speakers)
+    return exchange or 2 * len(speakers) >= len(lines)
+
+
+def start_of(turn: Turn) -> float | None:
+    """Seconds into the recording, if the turn's file gave a time."""
+    extra = turn.get("extra", {})
+    return seconds(str(extra.get("start", extra.get("time"))))
+
+
+def seconds(time: str) -> float | None:
+    """From `62.5`, `1:02,5` or `00:01:02.500`."""
+    if not re.fullmatch(r"\d{1,9}(?::[0-5]?\d){0,2}(?:[.,]\d+)?", time):
+        return None
+    parts = reversed(time.replace(",", ".").split(":"))
+    return round(sum(float(part) * 60**place for place, part in enumerate(parts)), 3)
+
+
 def read_turns(value: Any) -> list[Turn]:
     if isinstance(value, dict):
-        raise UserError("the dialogue must be text or a list of turns, not an object.")
+        raise UserError(_("the dialogue must be text or a list of turns, not an object."))
     if not isinstance(value, list):
         return parse_turns(as_text(value))
     return [_turn(entry, number) for number, entry in enumerate(value, 1)]
@@ -49,12 +70,12 @@ def read_turns(value: Any) -> list[Turn]:
 
 def _run_together(line: str) -> list[Turn]:
     """A dialogue whose line breaks were lost. It is taken for one if its first speaker returns, or one is a patient."""
-    pieces = [_split(piece) for piece in _TURN_IN_LINE.split(line)]
+    pieces = [split_line(piece) for piece in _TURN_IN_LINE.split(line)]
     speakers = [piece["speaker"].casefold() for piece in pieces]
-    return pieces if all(speakers) and (speakers[0] in speakers[1:] or "patient" in speakers) else [_split(line)]
+    return pieces if all(speakers) and (speakers[0] in speakers[1:] or "patient" in speakers) else [split_line(line)]
 
 
-def _split(line: str) -> Turn:
+def split_line(line: str) -> Turn:
     match = _LINE.fullmatch(line)
     if match is None or not _LETTER.search(match["speaker"]):
         return {"speaker": "", "text": line}
@@ -68,11 +89,11 @@ def _split(line: str) -> Turn:
 
 def _turn(entry: Any, number: int) -> Turn:
     if isinstance(entry, str):
-        return _split(clean(entry))
+        return split_line(clean(entry))
     keys = {column_key(key): key for key in entry} if isinstance(entry, dict) else {}
     speaker, text = (next((keys[key] for key in names if key in keys), None) for names in (SPEAKER_KEYS, TEXT_KEYS))
     if text is None or isinstance(entry[text], list | dict):
-        raise UserError(f'turn {number} needs a "text", and may have a "speaker".')
+        raise UserError(_('turn {number} needs a "text", and may have a "speaker".').format(number=number))
     turn: Turn = {"speaker": as_text(entry.get(speaker)), "text": as_text(entry[text])}
     if extra := {key: value for key, value in entry.items() if key not in (speaker, text)}:
         turn["extra"] = storable(extra)
