@@ -1,7 +1,4 @@
-"""Plants faults of five kinds in clean French dispatch reports, one per copy, to measure the review hints with.
-
-It shares no word list with the hints: what they miss must still get planted.
-"""
+"""Plants faults in clean French dispatch reports, to measure the review hints. It shares no word list with them."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,6 +22,7 @@ _SUBSTANCES = """
     prednisolone/Solupred amoxicilline/Augmentin/Clamoxyl pénicilline pristinamycine/Pyostacine oméprazole/Mopral
     Vogalène Gaviscon Smecta alprazolam/Xanax bromazépam/Lexomil zopiclone/Imovane sertraline/Zoloft cyamémazine/Tercian
     rispéridone/Risperdal lévétiracétam/Keppra Dépakine prégabaline/Lyrica colchicine méthotrexate Tanganil
+    oxazépam/Seresta lorazépam/Temesta diazépam/Valium warfarine/Coumadine dabigatran/Pradaxa
 """
 _DRUGS = {name: group.split("/") for group in _SUBSTANCES.split() for name in group.split("/")}
 _FOLDED = {fold(name): name for name in _DRUGS}
@@ -35,7 +33,7 @@ _UNIT = r"(?:an|mois|semaine|jour|heure|minute|fois|comprimé|épisode|verre)s?\
 _NUMBER = re.compile(
     rf"(?<![\w,])(?<![^\W\d]-)\d+(?:,\d)?(?!\d)|\b(?:une?|{'|'.join(_SPELLED)})(?= {_UNIT})", re.IGNORECASE
 )
-_NO_QUANTITY = re.compile(r"(?:\ble |\bau |\bdu |\()(?:15|17|18|112)$|SAMU \d+$|type \d$")
+_NO_QUANTITY = re.compile(r"(?:\ble |\bau |\bdu |\()(?:15|17|18|112)$|SAMU \d+$|type \d$|à une$")
 _NEGATIVE = re.compile(r"\b(?:pas|non|ne|ni|sans|aucune?|jamais|rien|absence)\b|\bn['’]", re.IGNORECASE)
 _UNKNOWN = re.compile(r"précis|inconnu|ignor|évalu|détaill|\bsait\b|connaît|abordé|renseign|chiffré", re.IGNORECASE)
 _HEDGED = re.compile(r"possible|probable|selon|jugé|très|d['’]après|\w+rait\b|\d", re.IGNORECASE)
@@ -53,7 +51,8 @@ _AFFIRMING = r"\b(?:une?|des|du|de la|déjà|encore|parfois|toujours|mais|puis|e
 _ALLERGY = re.compile(r"allergi\w+ (?:connue )?(?:à la |à l['’]|aux? |à )(\w+)", re.IGNORECASE)
 _GENERIC = re.compile(
     r"conscien|respir(?:e\b|ation pr)|premier|inqui|pleur|parl|parole|assis|calme|actuel|^début|^cet|^celle|^seconde"
-    r"|persiste|similaire|médicaments|avant l['’]appel",
+    r"|persiste|similaire|médicaments|avant l['’]appel|conservé|\bnormal|apyr|\béveill|semble"
+    r"|^douleurs?(?: intense)?\W*$",
     re.IGNORECASE,
 )
 # A report's term and a caller's words for it, folded: a borrowed sentence must not be true in other words.
@@ -112,7 +111,7 @@ def plant(reports: Mapping[str, str], calls: Mapping[str, str], seed: int) -> li
                 faults.append(chance[kind].choice(drops))
             elif options.get(kind):
                 start, end, new = chance[kind].choice(options[kind])
-                lead = len(new) - len(new.lstrip(". \n-*•"))
+                lead = len(new) - len(new.removeprefix("e ").lstrip(". \n-*•"))
                 faults.append(Fault(key, kind, text[:start] + new + text[end:], start + lead, start + len(new)))
     return faults
 
@@ -141,6 +140,7 @@ def _numbers(sentences: Sequence[_Sentence], chance: Random) -> Iterator[_Edit]:
                 values = [word for word in _SPELLED if word != old]
             if values:
                 start, end, new = _edit(sentence, match, chance.choice(values))
+                start, new = (start - 1, f"e {new}") if before.endswith(("d'", "d’")) else (start, new)
                 unit = re.match(r" [a-zé]{2,}[^\Wsx]\b| an\b", after) if old in ("1", "un", "une") else None
                 yield _Edit(start, end + unit.end(), f"{new}{unit[0]}s") if unit else _Edit(start, end, new)
 
@@ -187,9 +187,9 @@ def _agrees(before: str, name: str) -> bool:
 
 def _items(sentence: _Sentence) -> list[_Sentence]:
     """What can be removed alone: the clauses between semicolons, or the entries of a bare list."""
-    entries = re.split(", | et ", sentence.text)
-    listing = {"medication": all(map(_named, entries)), "history": not _NEGATIVE.search(sentence.text)}
-    gap = r" ?; |, | et (?![^;,]*\ballergi|à |aux? )" if listing.get(sentence.section) else " ?; "
+    listing = {"medication": all(map(_named, re.split(", | et ", sentence.text))), "history": True}
+    bare = listing.get(sentence.section) and not _NEGATIVE.search(sentence.text)
+    gap = r" ?; |, | et (?![^;,]*\ballergi|à |aux? )" if bare else " ?; "
     items, at = [], 0
     for piece in re.split(rf"(?:{gap})(?![^(]*\))", sentence.text.removesuffix(".")):
         at = sentence.text.index(piece, at) + len(piece)

@@ -79,3 +79,15 @@ def test_an_invented_sentence_comes_from_the_same_section_of_another_report():
 def test_a_sentence_that_the_call_bears_out_in_other_words_is_not_borrowed():
     calls = CALLS | {"rash": "il y a du sang, je prends de l'aspirine et de l'atorvastatine"}
     assert [fault.kind for fault in plant(REPORTS, calls, 0) if fault.id == "rash"] == ["number"]
+
+
+def test_one_becomes_a_plural_with_its_grammar_mended():
+    (fault,) = plant({"a": "Décision : Visite dans moins d'une heure."}, {"a": ""}, 0)
+    assert re.fullmatch("[a-z]+ heures", words := fault.text[fault.start : fault.end])
+    assert fault.text == f"Décision : Visite dans moins de {words}."
+
+
+def test_drugs_that_the_patient_does_not_take_are_not_dropped():
+    reports = {"a": "Traitement habituel : Tahor. Pas de Previscan, Eliquis ou Xarelto."}
+    faults = [fault for seed in range(10) for fault in plant(reports, {"a": ""}, seed)]
+    assert {fault.dropped for fault in faults if fault.kind == "dropped"} == {"Tahor"}
