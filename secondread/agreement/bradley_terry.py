@@ -12,6 +12,8 @@ import numpy as np
 
 from secondread.agreement.contests import Contests
 from secondread.agreement.intervals import Estimate, around, renumbered, undefined
+from secondread.language import gettext as _
+from secondread.language import numeral, pgettext
 from secondread.text import listed
 
 _LISTED = 10
@@ -60,7 +62,7 @@ def _fit(contests: Contests) -> tuple[list[Estimate], float]:
     of_gap = (np.eye(size + 1)[keys // size] - np.eye(size + 1)[keys % size]) / 2
     of_tie = np.eye(size + 1)[np.full(len(keys), size)]
     theta = np.zeros(size + 1)
-    for _ in range(200):
+    for _step in range(200):
         odds = np.exp([of_gap @ theta, -of_gap @ theta, of_tie @ theta]) * [[1], [1], [tied.any()]]
         win, loss, tie = odds / odds.sum(axis=0)
         edge = win - loss
@@ -92,22 +94,33 @@ def _fit(contests: Contests) -> tuple[list[Estimate], float]:
 def _why_not(system: int, wins: np.ndarray, ties: np.ndarray) -> str:
     won, lost = wins[system].any(), wins[:, system].any()
     if not won and not lost:
-        return "all its comparisons were ties" if ties[system].any() else "it was never compared"
+        return _("all its comparisons were ties") if ties[system].any() else _("it was never compared")
     if won and lost:
-        return "no system that it beat ever beat it back, directly or through others, so the gaps have no finite size"
-    return f"it never {'lost' if won else 'won'}, so no finite strength fits it"
+        return _(
+            "no system that it beat ever beat it back, directly or through others, so the gaps have no finite size"
+        )
+    if won:
+        return _("it never lost, so no finite strength fits it")
+    return _("it never won, so no finite strength fits it")
 
 
 def _notes(systems: Sequence[str], wins: np.ndarray, ties: np.ndarray, groups: list[list[str]]) -> list[str]:
     notes = []
     for name, won, lost, tied in zip(systems, wins.sum(axis=1), wins.sum(axis=0), ties.sum(axis=1), strict=True):
         if bool(won) != bool(lost):
-            record = f"won {won:,.0f}" if won else f"lost {lost:,.0f}"
-            notes.append(f"{name} never {'lost' if won else 'won'}: it {record} and tied {tied:,.0f}.")
-    met = wins + wins.T + ties
-    if strangers := [f"{systems[a]} with {systems[b]}" for a, b in combinations(range(len(met)), 2) if not met[a, b]]:
-        notes.append(f"Never compared directly: {listed(strangers, _LISTED)}.")
+            if won:
+                note = _("{system} never lost: it won {decided} and tied {tied}.")
+            else:
+                note = _("{system} never won: it lost {decided} and tied {tied}.")
+            notes.append(note.format(system=name, decided=numeral(won + lost, ",.0f"), tied=numeral(tied, ",.0f")))
+    met, pair = wins + wins.T + ties, _("{first} with {second}")
+    unmet = [(a, b) for a, b in combinations(range(len(met)), 2) if not met[a, b]]
+    if strangers := [pair.format(first=systems[a], second=systems[b]) for a, b in unmet]:
+        notes.append(_("Never compared directly: {pairs}.").format(pairs=listed(strangers, _LISTED)))
     if len(groups) > 1:
-        named = "; ".join(f"group {place}: {listed(group)}" for place, group in enumerate(groups, 1))
-        notes.append(f"Strengths can be compared only within a group ({named}).")
+        named = [
+            _("group {number}: {systems}").format(number=n, systems=listed(own)) for n, own in enumerate(groups, 1)
+        ]
+        note = _("Strengths can be compared only within a group ({groups}).")
+        notes.append(note.format(groups=pgettext("between clauses", "; ").join(named)))
     return notes

@@ -9,6 +9,8 @@ import numpy as np
 
 from secondread.agreement.ratings import TIE, Rating, Scale, number
 from secondread.errors import UserError
+from secondread.language import gettext as _
+from secondread.language import numeral
 
 MOST_VALUES = 1000
 MOST_CELLS = 10_000_000
@@ -61,7 +63,8 @@ class Coded:
         (items, item), (raters, rater), (values, value) = (encode(list(map(itemgetter(i), ratings))) for i in range(3))
         if len(distinct := np.unique(item * len(raters) + rater, return_index=True)[1]) < len(ratings):
             again = ratings[np.setdiff1d(np.arange(len(ratings)), distinct)[0]]
-            raise UserError(f"{again.rater} rated the item {again.item} twice. Keep one rating.")
+            cause = _("{rater} rated the item {item} twice. Keep one rating.")
+            raise UserError(cause.format(rater=again.rater, item=again.item))
         place = np.zeros(len(items), dtype=np.int64)
         place[item] = np.arange(len(ratings))
         samples = [ratings[i] for i in place.tolist()]
@@ -73,24 +76,28 @@ class Coded:
 
         if samples and all(rating.pair for rating in samples):
             if odd := next((r for r in samples if len(r.pair) != 2 or len({*r.pair} - {"", TIE}) != 2), None):
-                raise UserError(f'The item {odd.item} needs two different systems, neither of them named "{TIE}".')
+                cause = _('The item {item} needs two different systems, neither of them named "{tie}".')
+                raise UserError(cause.format(item=odd.item, tie=TIE))
             pair = np.sort([[index[name] for name in rating.pair] for rating in samples], axis=1)
             winner = np.array([-1 if text == TIE else index.get(text, -2) for text in values])[value]
             value = np.select([winner == pair[item, 0], winner == pair[item, 1], winner == -1], [0, 1, 2], -1)
             if (value < 0).any():
                 stray = ratings[int(value.argmin())]
-                raise UserError(f'"{stray.value}" is neither a tie nor a system of the item {stray.item}.')
+                cause = _('"{value}" is neither a tie nor a system of the item {item}.')
+                raise UserError(cause.format(value=stray.value, item=stray.item))
             scale = (*(systems if len(systems) == 2 else ("first", "second")), *[TIE] * (TIE in (*scale, *values)))
             return cls(item, rater, value, items, raters, scale, systems, dialogue, system, pair)
 
         scale = tuple(dict.fromkeys(scale) or sorted(values, key=lambda text: number(text) or 0))
         # The statistics hold items × values numbers, several times over. A scale of 0 to 100 is always allowed.
         if len(scale) > (most := min(MOST_VALUES, max(101, MOST_CELLS // max(len(items), 1)))):
-            raise UserError(f"The ratings take {len(scale):,} values, and {most:,} is the most. Round them.")
+            cause = _("The ratings take {n} values, and {most} is the most. Round them.")
+            raise UserError(cause.format(n=numeral(len(scale)), most=numeral(most)))
         if off := set(values) - set(scale):
-            raise UserError(f'"{min(off)}" is not on the scale {", ".join(scale)}.')
+            raise UserError(_('"{value}" is not on the scale {scale}.').format(value=min(off), scale=", ".join(scale)))
         if huge := [text for text in scale if abs(number(text) or 0) > LARGEST]:
-            raise UserError(f"{huge[0]} is too large for a rating. Correct it, or use a larger unit.")
+            cause = _("{value} is too large for a rating. Correct it, or use a larger unit.")
+            raise UserError(cause.format(value=huge[0]))
         places = np.array([scale.index(text) for text in values], dtype=np.int64)
         return cls(item, rater, places[value], items, raters, scale, systems, dialogue, system)
 

@@ -13,30 +13,32 @@ from secondread.agreement.intervals import (
     undefined,
     with_omissions,
 )
+from secondread.language import gettext as _
+from secondread.language import gettext_noop
 
 LEVELS = ("nominal", "ordinal", "interval", "ratio")
-NO_OVERLAP = "no item has two ratings"
-NO_VARIATION = "the same value was given every time, so agreement cannot be told from chance"
+NO_OVERLAP = gettext_noop("no item has two ratings")
+NO_VARIATION = gettext_noop("the same value was given every time, so agreement cannot be told from chance")
 
 
 def exact_agreement(coded: Coded) -> Estimate:
     """The share of rater pairs that agree on an item, averaged over items with two ratings or more."""
     if not (paired := coded.sizes >= 2).any():
-        return undefined(NO_OVERLAP)
+        return undefined(_(NO_OVERLAP))
     return share(1 - disagreement(coded, coded.distances())[paired], np.ones(paired.sum()), coded.dialogue[paired])
 
 
 def fleiss_kappa(coded: Coded) -> Estimate:
     """Gwet's form for unequal numbers of raters. With equal numbers it is Fleiss's own."""
     if not (coded.sizes >= 2).any():
-        return undefined(NO_OVERLAP)
+        return undefined(_(NO_OVERLAP))
     return _beyond_chance(coded, coded.distances(), (_prevalence(coded) ** 2).sum(axis=1))
 
 
 def gwet(coded: Coded, power: int = 0) -> Estimate:
     """AC1, or with weights AC2. Chance agreement depends on the number of points on the scale, used or not."""
     if not (coded.sizes >= 2).any():
-        return undefined(NO_OVERLAP)
+        return undefined(_(NO_OVERLAP))
     distances, prevalence, size = coded.distances(power), _prevalence(coded), len(coded.scale)
     spread = (prevalence * (1 - prevalence)).sum(axis=1)
     return _beyond_chance(coded, distances, divide((1 - distances).sum() * spread, np.array(size * (size - 1))))
@@ -45,11 +47,11 @@ def gwet(coded: Coded, power: int = 0) -> Estimate:
 def krippendorff_alpha(coded: Coded, level: str) -> Estimate:
     """The value is the krippendorff package's. It has no interval, so the replicates are computed here."""
     if not (paired := coded.sizes >= 2).any():
-        return undefined(NO_OVERLAP)
+        return undefined(_(NO_OVERLAP))
     counts = coded.counts[paired]
     values = _alpha_with_omissions(counts, renumbered(coded.dialogue[paired]), level, coded.points)
     if np.isnan(values[0]):
-        return undefined(NO_VARIATION)
+        return undefined(_(NO_VARIATION))
     # The package holds items × values² numbers at once, which many items would make slow or too large.
     if counts.size * counts.shape[1] <= 500_000:
         domain = coded.points if level in ("interval", "ratio") else np.arange(counts.shape[1])
@@ -75,7 +77,7 @@ def _beyond_chance(coded: Coded, distances: np.ndarray, chance: np.ndarray) -> E
     paired = coded.sizes >= 2
     apart, items = (with_omissions(part, coded.dialogue) for part in (disagreement(coded, distances), paired * 1.0))
     values = 1 - divide(divide(apart, items), 1 - chance)
-    return undefined(NO_VARIATION) if np.isnan(values[0]) else coefficient(values, int(paired.sum()), chance[0])
+    return undefined(_(NO_VARIATION)) if np.isnan(values[0]) else coefficient(values, int(paired.sum()), chance[0])
 
 
 def _alpha_with_omissions(counts: np.ndarray, dialogue: np.ndarray, level: str, points: np.ndarray) -> np.ndarray:

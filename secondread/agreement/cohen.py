@@ -7,6 +7,7 @@ import numpy as np
 from secondread.agreement.coded import Coded, pairs_within
 from secondread.agreement.coefficients import NO_VARIATION, chance_agreement
 from secondread.agreement.intervals import Estimate, coefficient, divide, renumbered, undefined
+from secondread.language import gettext as _
 
 MOST_CO_RATINGS = 3_000_000
 LISTED_RATERS = 50
@@ -56,11 +57,12 @@ class RaterPairs:
     def mean(self, power: int = 0) -> Estimate:
         """Over the pairs that have a defined κ. `power` is that of the weights: 1 linear, 2 quadratic."""
         if not len(self._shared):
-            one = self._including
-            return undefined(f"nobody shares two items with {one}" if one else "no two raters share two items")
+            if self._including:
+                return undefined(_("nobody shares two items with {rater}").format(rater=self._including))
+            return undefined(_("no two raters share two items"))
         kappas, without = self._kappas(power)
         if not (defined := ~np.isnan(kappas)).any():
-            return undefined(NO_VARIATION)
+            return undefined(_(NO_VARIATION))
         counted = defined[self._run_pair]
         dialogue = renumbered(self._run_dialogue[counted])
         change = np.bincount(dialogue, (np.nan_to_num(without) - kappas[self._run_pair])[counted])
@@ -79,7 +81,7 @@ class RaterPairs:
         pairs = []
         for i in np.flatnonzero(busiest(self.coded, LISTED_RATERS)[raters].all(axis=1)):
             values, items = np.r_[kappas[i], without[starts[i] : starts[i + 1]]], int(self._shared[i])
-            kappa = undefined(NO_VARIATION) if np.isnan(kappas[i]) else coefficient(values, items, chance, _UNSEEN)
+            kappa = undefined(_(NO_VARIATION)) if np.isnan(kappas[i]) else coefficient(values, items, chance, _UNSEEN)
             pairs.append({"raters": [self.coded.raters[r] for r in raters[i]], "items": items, **kappa.as_json()})
         return pairs
 

@@ -14,6 +14,7 @@ from secondread.agreement.coded import Coded
 from secondread.agreement.contests import Contests
 from secondread.agreement.intervals import Estimate, around, renumbered, undefined
 from secondread.agreement.ratings import Kind
+from secondread.language import gettext as _
 
 _LEAST_FOR_WILCOXON = 10
 
@@ -35,7 +36,7 @@ def correct(tests: Sequence[dict[str, Any]], key: str, corrected: str) -> None:
 
 
 def _mid_ranks(values: np.ndarray) -> np.ndarray:
-    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
+    place, counts = np.unique(values, return_inverse=True, return_counts=True)[1:]
     return (counts.cumsum() - (counts - 1) / 2)[place]
 
 
@@ -48,7 +49,7 @@ def _preferences(coded: Coded) -> Iterator[dict[str, Any]]:
     for a, b in combinations(range(size), 2):
         own = order[slice(*np.searchsorted(key, [a * size + b, a * size + b + 1], sorter=order))]
         record = {"wins": int(wins[a, b]), "losses": int(wins[b, a]), "ties": int(ties[a, b])}
-        test = undefined("they were never compared").as_json()
+        test = undefined(_("they were never compared")).as_json()
         if len(own):
             dialogue = renumbered(contests.dialogue[own])
             test = _paired(np.bincount(dialogue, contests.lead[own]) / np.bincount(dialogue), 1)
@@ -65,7 +66,7 @@ def _scores(coded: Coded) -> Iterator[dict[str, Any]]:
     for a, b in combinations(range(size), 2):
         both, sizes = rated[a] & rated[b], (rated[a].sum(), rated[b].sum())
         if not min(sizes):
-            test = undefined(f"{coded.systems[b if sizes[0] else a]} has no ratings").as_json()
+            test = undefined(_("{system} has no ratings").format(system=coded.systems[b if sizes[0] else a])).as_json()
         elif 2 * both.sum() >= min(sizes):
             test = _paired((means[a] - means[b])[both], widest)
         else:
@@ -91,11 +92,11 @@ def _paired(differences: np.ndarray, widest: float) -> dict[str, Any]:
 def _apart(first: np.ndarray, second: np.ndarray, widest: float) -> dict[str, Any]:
     """Welch's test, for systems rated on different dialogues."""
     if min(len(first), len(second)) < 2:
-        return undefined("they share no dialogue, and one of them was rated on only one").as_json()
+        return undefined(_("they share no dialogue, and one of them was rated on only one")).as_json()
     lead, n = float(first.mean() - second.mean()), len(first) + len(second)
     a, b = (float(own.var(ddof=1)) / len(own) for own in (first, second))
     if max(np.ptp(first), np.ptp(second)) <= 1e-12 * widest:
-        return undefined("they were rated on different dialogues, and their scores never vary").as_json()
+        return undefined(_("they were rated on different dialogues, and their scores never vary")).as_json()
     freedom = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1))
     estimate = around(lead, a + b, n, max(freedom, 1) + 1, -widest, widest)
     return estimate.as_json() | {"test": "Welch t"} | _student(lead, a + b, freedom)

@@ -11,6 +11,8 @@ from secondread.agreement.ratings import TIE
 
 MOST_CONFUSED_VALUES = 15
 DISPUTED = 10
+ONE_RATER, ANOTHER, PEOPLE = "one rater", "another", "people"
+"""Who has the rows or the columns of a confusion table, where it is no one by name."""
 
 
 def confusion(coded: Coded, rater: str = "") -> dict[str, Any] | None:
@@ -30,8 +32,8 @@ def confusion(coded: Coded, rater: str = "") -> dict[str, Any] | None:
         counts = coded.counts.T @ coded.counts - np.diag(coded.counts.sum(axis=0))
     others = [name for name in coded.raters if name != rater]
     return {
-        "rows": rater or "one rater",
-        "columns": others[0] if len(others) == 1 else "people" if rater else "another",
+        "rows": rater or ONE_RATER,
+        "columns": others[0] if len(others) == 1 else PEOPLE if rater else ANOTHER,
         "values": list(coded.scale),
         "counts": counts.astype(int).tolist(),
     }

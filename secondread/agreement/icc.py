@@ -9,6 +9,7 @@ import numpy as np
 from secondread.agreement.coded import Coded
 from secondread.agreement.coefficients import NO_OVERLAP, NO_VARIATION
 from secondread.agreement.intervals import Estimate, coefficient, divide, undefined, with_omissions
+from secondread.language import gettext as _
 
 KEYS = ("icc", "icc_average", "icc_consistency", "icc_one_way")
 
@@ -17,9 +18,10 @@ def intraclass(coded: Coded) -> dict[str, Estimate]:
     """On the items with two ratings or more. k is the harmonic mean of their numbers of ratings."""
     coded = coded.only((coded.sizes >= 2)[coded.item])
     if len(coded.items) < 2:
-        return dict.fromkeys(KEYS, undefined("it needs two items with two ratings each" if coded.items else NO_OVERLAP))
+        reason = _("it needs two items with two ratings each") if coded.items else _(NO_OVERLAP)
+        return dict.fromkeys(KEYS, undefined(reason))
     if np.ptp(scores := coded.points[coded.value]) == 0:
-        return dict.fromkeys(KEYS, undefined(NO_VARIATION))
+        return dict.fromkeys(KEYS, undefined(_(NO_VARIATION)))
     scores = (scores - scores.mean()) / scores.std()
     sizes, totals, squares = coded.sizes, np.bincount(coded.item, scores), np.bincount(coded.item, scores**2)
     parts = np.stack([np.ones(len(sizes)), sizes, sizes**2, 1 / sizes, totals, squares, totals**2 / sizes], axis=1)
@@ -39,7 +41,7 @@ def intraclass(coded: Coded) -> dict[str, Estimate]:
         "icc_consistency": divide(true, within_rater),
         "icc_one_way": divide(one_way, one_way + within_item),
     }
-    reason = "the ratings are too few, or too alike, to tell items from raters"
+    reason = _("the ratings are too few, or too alike, to tell items from raters")
     # With few ratings, the error's variance can come out below zero.
     return {
         key: undefined(reason) if np.isnan(own[0]) else coefficient(np.minimum(own, 1), len(coded.items))

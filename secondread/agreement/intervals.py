@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-NO_RATINGS = "there are no ratings"
+from secondread.language import gettext as _
+from secondread.language import gettext_noop
+
+NO_RATINGS = gettext_noop("there are no ratings")
 _ONE_SIDED = 0.8
 _FEW = 20
 
@@ -99,7 +102,7 @@ def around(
 def mean(totals: np.ndarray, counts: np.ndarray, dialogue: np.ndarray, lowest: float, highest: float) -> Estimate:
     """The mean of all ratings, from each item's total and count. Ratings that never vary give no interval."""
     if not len(counts):
-        return undefined(NO_RATINGS)
+        return undefined(_(NO_RATINGS))
     values = _ratio(totals, counts, dialogue)
     spread = variance(values[1:]) if np.ptp(values) > 1e-12 * abs(values[0]) else None
     return around(float(values[0]), spread, len(counts), len(values) - 1, lowest, highest)
@@ -111,7 +114,7 @@ def share(hits: np.ndarray, counts: np.ndarray, dialogue: np.ndarray) -> Estimat
     Unlike value ± error, that keeps a width at 0% and 100%, where each dialogue counts as one observation.
     """
     if not len(counts):
-        return undefined(NO_RATINGS)
+        return undefined(_(NO_RATINGS))
     values = _ratio(hits, counts, dialogue)
     value, spread, units = float(values[0]), variance(values[1:]), len(values) - 1
     if spread is None:

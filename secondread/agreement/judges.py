@@ -14,6 +14,8 @@ from secondread.agreement.intervals import Estimate, around, divide, renumbered,
 from secondread.agreement.outcomes import outcomes
 from secondread.agreement.ratings import Kind, Rating
 from secondread.errors import UserError
+from secondread.language import gettext as _
+from secondread.language import numeral
 
 _GROUPS = 100
 _LEAST_LABELLED = 10
@@ -28,7 +30,7 @@ def judge_report(
     """
     own = coded.rater == coded.raters.index(judge)
     if (own & people).any():
-        raise UserError(f"{judge} is the name of both a person and a model judge. Rename one.")
+        raise UserError(_("{judge} is the name of both a person and a model judge. Rename one.").format(judge=judge))
     verdicts = [ratings[place] for place in np.flatnonzero(own).tolist()]
     scores = np.full(len(coded.items), np.nan)
     scores[coded.item[own]] = _scores(coded, own, verdicts)
@@ -75,10 +77,9 @@ def _figures(verdicts: Sequence[Rating], field: str, lowest: float, highest: flo
     figures = np.array([getattr(verdict, field) for verdict in verdicts], dtype=float)
     if (off := (figures < lowest - 1e-6) | (figures > highest + 1e-6)).any():
         stray = verdicts[int(off.argmax())]
-        raise UserError(
-            f'For the item {stray.item}, "{field}" of {stray.rater} is {figures[off][0]:g}. '
-            f"It must be from {lowest:g} to {highest:g}."
-        )
+        value, low, high = (numeral(figure, "g") for figure in (figures[off][0], lowest, highest))
+        cause = _('For the item {item}, "{field}" of {rater} is {value}. It must be from {low} to {high}.')
+        raise UserError(cause.format(item=stray.item, field=field, rater=stray.rater, value=value, low=low, high=high))
     return figures.clip(lowest, highest)
 
 
@@ -127,7 +128,7 @@ def _agreement(together: Coded, people: Coded, judge: str, scores: np.ndarray, k
 def _spearman(x: np.ndarray, y: np.ndarray, dialogue: np.ndarray, items: int) -> Estimate:
     """Ranks are found again for each replicate, so past `_GROUPS` dialogues several are left out at a time."""
     if not items:
-        return undefined(NO_OVERLAP)
+        return undefined(_(NO_OVERLAP))
     group = renumbered(dialogue) % _GROUPS
     codes = [np.unique(values.round(12), return_inverse=True)[1] for values in (x, y)]
 
@@ -139,7 +140,7 @@ def _spearman(x: np.ndarray, y: np.ndarray, dialogue: np.ndarray, items: int) ->
 
     values = np.array([correlation(group != left_out) for left_out in range(-1, group.max() + 1)])
     if np.isnan(values[0]):
-        return undefined("one side gave every item the same score")
+        return undefined(_("one side gave every item the same score"))
     return intervals.coefficient(values, items)
 
 
@@ -161,8 +162,8 @@ def _whole_corpus(coded: Coded, people: np.ndarray, scores: np.ndarray) -> dict[
             continue
         names = [coded.systems[key] or "all"] if coded.pair is None else [coded.systems[s] for s in divmod(key, size)]
         if labelled.sum() < _LEAST_LABELLED:
-            reason = f"people have rated fewer than {_LEAST_LABELLED} of the dialogues that the judge did"
-            found[" over ".join(names)] = undefined(reason).as_json()
+            reason = _("people have rated fewer than {n} of the dialogues that the judge did")
+            found[" over ".join(names)] = undefined(reason.format(n=_LEAST_LABELLED)).as_json()
             continue
         labels = np.bincount(dialogue, totals[own])[labelled] / raters[labelled]
         estimate, weight = prediction_powered(labels, predicted[labelled], predicted[~labelled], coded.ends)

@@ -7,6 +7,7 @@ import numpy as np
 from secondread.agreement import intervals
 from secondread.agreement.coded import Coded
 from secondread.agreement.ratings import TIE, Kind
+from secondread.language import gettext as _
 
 Figures = dict[str, dict[str, Any]]
 
@@ -27,7 +28,7 @@ def outcomes(coded: Coded, kind: Kind) -> dict[str, Figures]:
 def preference_rates(coded: Coded) -> Figures:
     """For each system, the share of its comparisons that it won. For a tie, the share of all comparisons."""
     if (pair := coded.pair) is None:
-        nothing = intervals.undefined(intervals.NO_RATINGS).as_json()
+        nothing = intervals.undefined(_(intervals.NO_RATINGS)).as_json()
         return {name: nothing | {"ratings": 0} for name in (*coded.systems, *{TIE} & {*coded.scale})}
     rates = {
         name: _share(coded, (coded.counts[:, :2] * (pair == place)).sum(axis=1), (pair == place).any(axis=1))

@@ -7,6 +7,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from secondread.language import gettext as _
+from secondread.language import gettext_noop, numeral
+
 _MOST = 10**8
 
 
@@ -16,25 +19,40 @@ class Plan(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     preference: float | None = Field(
-        None, gt=0, lt=1, description="The share of ratings, ties aside, in which the better system wins, as in 0.6."
+        None,
+        gt=0,
+        lt=1,
+        description=gettext_noop("The share of ratings, ties aside, in which the better system wins, as in 0.6."),
     )
-    ties: float = Field(0, ge=0, lt=1, description="With a preference: the share of ratings that are ties.")
-    difference: float | None = Field(None, gt=0, description="The gap between two mean scores, in points of the scale.")
+    ties: float = Field(
+        0, ge=0, lt=1, description=gettext_noop("With a preference: the share of ratings that are ties.")
+    )
+    difference: float | None = Field(
+        None, gt=0, description=gettext_noop("The gap between two mean scores, in points of the scale.")
+    )
     sd: float = Field(
-        1, gt=0, description="With a difference: the standard deviation of one rater's gap between two summaries."
+        1,
+        gt=0,
+        description=gettext_noop("With a difference: the standard deviation of one rater's gap between two summaries."),
     )
-    raters_per_item: int = Field(1, ge=1, le=1000, description="How many people rate each item.")
-    correlation: float = Field(0.3, ge=0, le=1, description="Between two raters of one item, such as a pilot's ICC.")
-    systems: int = Field(2, ge=2, le=100, description="How many systems are compared, each with each.")
-    power: float = Field(0.8, ge=0.5, lt=1, description="The chance of detecting the difference if it is there.")
-    alpha: float = Field(0.05, ge=1e-6, le=0.5, description="The two-sided level, shared among all pairs of systems.")
+    raters_per_item: int = Field(1, ge=1, le=1000, description=gettext_noop("How many people rate each item."))
+    correlation: float = Field(
+        0.3, ge=0, le=1, description=gettext_noop("Between two raters of one item, such as a pilot's ICC.")
+    )
+    systems: int = Field(2, ge=2, le=100, description=gettext_noop("How many systems are compared, each with each."))
+    power: float = Field(
+        0.8, ge=0.5, lt=1, description=gettext_noop("The chance of detecting the difference if it is there.")
+    )
+    alpha: float = Field(
+        0.05, ge=1e-6, le=0.5, description=gettext_noop("The two-sided level, shared among all pairs of systems.")
+    )
 
     @model_validator(mode="after")
     def _has_one_effect(self) -> Self:
         if (self.preference is None) == (self.difference is None):
-            raise ValueError("give either a preference rate or a mean difference to detect")
+            raise ValueError(_("give either a preference rate or a mean difference to detect"))
         if self.preference == 0.5:
-            raise ValueError("a preference of 0.5 is no difference at all; try 0.6")
+            raise ValueError(_("a preference of 0.5 is no difference at all; try 0.6"))
         return self
 
 
@@ -47,17 +65,25 @@ def plan(asked: Plan) -> dict[str, Any]:
     if asked.preference is None:
         gap = asked.difference or 0
         dialogues = _for_scores(gap / asked.sd / math.sqrt(left), level, asked.power)
-        effect, items = f"a mean difference of {gap:g}", dialogues * asked.systems
+        effect, items = _("a mean difference of {gap}").format(gap=numeral(gap, "g")), dialogues * asked.systems
     else:
         gap = abs(2 * asked.preference - 1) * (1 - asked.ties)
         dialogues = _for_preferences(gap, max(0, 1 - asked.ties - gap**2) * left, level, asked.power)
-        effect, items = f"a preference of {asked.preference * 100:.4g}%", dialogues * pairs
-    reading = (
-        f"To detect {effect} with {asked.power * 100:.6g}% power, rate {'over ' * (dialogues == _MOST)}{dialogues:,} "
-        f"dialogues: {items:,} items, and {items * asked.raters_per_item:,} ratings in all."
-    )
+        effect, items = _("a preference of {share}").format(share=_percent(asked.preference, ".4g")), dialogues * pairs
     counts = {"dialogues": dialogues, "items": items, "ratings": items * asked.raters_per_item}
+    figures = {key: numeral(count) for key, count in counts.items()}
+    if dialogues == _MOST:
+        figures["dialogues"] = _("over {n}").format(n=figures["dialogues"])
+    reading = _(
+        "To detect {effect} with {power} power, rate {dialogues} dialogues: {items} items, and {ratings} ratings "
+        "in all."
+    ).format(effect=effect, power=_percent(asked.power, ".6g"), **figures)
     return counts | {"reading": reading, "assumptions": asked.model_dump(exclude_none=True)}
+
+
+def _percent(share: float, form: str) -> str:
+    """To so many significant digits, which the format "%" cannot do."""
+    return _("{number}%").format(number=numeral(share * 100, form))
 
 
 def _for_scores(size: float, level: float, power: float) -> int:

@@ -12,11 +12,14 @@ from secondread.agreement.coded import Coded
 from secondread.agreement.cohen import RaterPairs
 from secondread.agreement.comparison import comparisons, correct
 from secondread.agreement.contests import Contests
+from secondread.agreement.findings import findings
 from secondread.agreement.icc import intraclass
 from secondread.agreement.judges import judge_report
 from secondread.agreement.outcomes import outcomes
 from secondread.agreement.ratings import TIE, Kind, Rating, Scale, number
 from secondread.errors import UserError
+from secondread.language import gettext as _
+from secondread.language import numeral
 
 MOST_SYSTEMS = 100
 
@@ -41,6 +44,7 @@ def report(questions: Mapping[str, Sequence[Rating]], asked: Asked | Mapping[str
     correct([test for own in reports.values() for test in own.get("comparisons", ())], "p", "p_holm_all_questions")
     for own in reports.values():
         readings.add_readings(own)
+        own["findings"] = findings(own)
     return {"questions": reports}
 
 
@@ -59,8 +63,10 @@ def recognise(ratings: Sequence[Rating], asked: Asked) -> tuple[Kind, Sequence[R
         pair = tuple(asked.systems) if len(asked.systems) == 2 else named
         if ratings and len(pair) != 2:
             raise UserError(
-                f"A preference between {', '.join(named[:10]) or 'no systems'} needs each item's two systems. "
-                "Add the columns system_a and system_b, or name the two with --systems."
+                _(
+                    "A preference between {systems} needs each item's two systems. Add the columns system_a and "
+                    "system_b, or name the two with --systems."
+                ).format(systems=", ".join(named[:10]) or _("no systems"))
             )
         return Kind.PREFERENCE, [r._replace(pair=pair, value=r.value if r.value in named else TIE) for r in ratings]
     ordered = None not in map(number, values) or (asked.scale and asked.level != "nominal")
@@ -102,24 +108,29 @@ def question_report(ratings: Sequence[Rating], asked: Asked) -> dict[str, Any]:
 
 def _check_kind(kind: Kind, coded: Coded, *, ordered: bool) -> None:
     if len(coded.systems) > MOST_SYSTEMS:
-        raise UserError(f"The ratings name {len(coded.systems):,} systems, and {MOST_SYSTEMS} is the most.")
+        cause = _("The ratings name {n} systems, and {most} is the most.")
+        raise UserError(cause.format(n=numeral(len(coded.systems)), most=MOST_SYSTEMS))
     if kind in (Kind.SCALE, Kind.RANK) and coded.numbers is None and not ordered:
-        raise UserError("Scores and ranks need numbers, or a scale that orders the words.")
+        raise UserError(_("Scores and ranks need numbers, or a scale that orders the words."))
     if kind == Kind.RANK and (coded.points < 1).any():
-        raise UserError(f"Ranks count from 1, the best, and these start at {coded.ends[0]:g}.")
+        cause = _("Ranks count from 1, the best, and these start at {lowest}.")
+        raise UserError(cause.format(lowest=numeral(coded.ends[0], "g")))
     if kind == Kind.BEST and (odd := [value for value in coded.scale if number(value) not in (0, 1)]):
-        raise UserError(f'A choice of the best is 1 for a system that was chosen and otherwise 0, not "{odd[0]}".')
+        cause = _('A choice of the best is 1 for a system that was chosen and otherwise 0, not "{value}".')
+        raise UserError(cause.format(value=odd[0]))
 
 
 def _check_level(level: str, coded: Coded, *, ordered: bool) -> None:
     if level not in coefficients.LEVELS:
-        raise UserError(f"The level must be one of {', '.join(coefficients.LEVELS)}.")
-    if coded.numbers is None and (level in ("interval", "ratio") or (level == "ordinal" and not ordered)):
-        raise UserError(
-            f"The {level} level needs numbers{', or a scale that orders the words' * (level == 'ordinal')}."
-        )
+        raise UserError(_("The level must be one of {levels}.").format(levels=", ".join(coefficients.LEVELS)))
+    if coded.numbers is None and level == "ordinal" and not ordered:
+        raise UserError(_("The ordinal level needs numbers, or a scale that orders the words."))
+    if coded.numbers is None and level == "interval":
+        raise UserError(_("The interval level needs numbers."))
+    if coded.numbers is None and level == "ratio":
+        raise UserError(_("The ratio level needs numbers."))
     if level == "ratio" and (coded.points < 0).any():
-        raise UserError("The ratio level needs a scale with no value below zero.")
+        raise UserError(_("The ratio level needs a scale with no value below zero."))
 
 
 def _agreement(coded: Coded, level: str, *, ordered: bool) -> dict[str, Any]:

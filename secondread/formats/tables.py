@@ -16,13 +16,26 @@ from typing import Any, TypeVar
 
 from secondread.errors import UserError
 from secondread.formats.source import Source
-from secondread.text import clean, fold
+from secondread.language import gettext as _
+from secondread.language import gettext_noop
+from secondread.text import clean, fold, listed
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", *JSON_SUFFIXES)
 _HEADER_WITHIN = 20
 _DEPTH = 100
 _FORMULA = re.compile(r"'*[=+\-@\t\r](?![\d.]+$)")
+# What Python's own readers say of a faulty file, listed for the translators.
+_DETAILS = (
+    gettext_noop("File is not a zip file"),
+    gettext_noop("Expecting value"),
+    gettext_noop("Expecting ',' delimiter"),
+    gettext_noop("Expecting ':' delimiter"),
+    gettext_noop("Expecting property name enclosed in double quotes"),
+    gettext_noop("Unterminated string starting at"),
+    gettext_noop("Invalid \\escape"),
+    gettext_noop("Invalid \\uXXXX escape"),
+)
 
 csv.field_size_limit(2**31 - 1)
 
@@ -86,7 +99,7 @@ def as_text(value: Any) -> str:
 def storable(value: Any, depth: int = 0) -> Any:
     """JSON can spell characters and numbers that a database or a UTF-8 export cannot hold."""
     if depth > _DEPTH:
-        raise UserError(f"a value is nested more than {_DEPTH} deep.")
+        raise UserError(_("a value is nested more than {depth} deep.").format(depth=_DEPTH))
     if isinstance(value, dict):
         return {storable(key): storable(entry, depth + 1) for key, entry in value.items()}
     if isinstance(value, list):
@@ -143,7 +156,7 @@ def _delimited(source: Source, known: Known) -> Lines:
                 lines[start] = tuple(cells)
                 start = reader.line_num + 1
             return lines
-    raise source.error("a quoted cell is not closed properly. Write a quotation mark inside a cell twice.", start)
+    raise source.error(_("a quoted cell is not closed properly. Write a quotation mark inside a cell twice."), start)
 
 
 def _workbook(source: Source, known: Known) -> Lines:
@@ -159,12 +172,13 @@ def _workbook(source: Source, known: Known) -> Lines:
                 rows = enumerate(sheet.iter_rows(values_only=True), 1)
                 sheets[sheet.title] = {n: tuple(unescape(as_text(cell)) for cell in row) for n, row in rows}
     except Exception as error:  # A damaged workbook raises whatever its zip or XML reader does.
-        raise source.error(f"is not a readable .xlsx workbook ({error}).") from error
+        raise source.error(_("is not a readable .xlsx workbook ({detail}).").format(detail=_(str(error)))) from error
     tops = {title: _top(lines, clean).values() for title, lines in sheets.items()}
     fits = {title: max(sum(map(known, cells)) for cells in top) for title, top in tops.items() if top}
     best = [title for title, fit in fits.items() if fit == max(fits.values())]
     if len(best) > 1:
-        raise source.error(f"the sheets {' and '.join(best)} could each be the data. Save each as a file of its own.")
+        cause = _("the sheets {sheets} could each be the data. Save each as a file of its own.")
+        raise source.error(cause.format(sheets=listed(best)))
     return sheets[best[0]] if best else {}
 
 
@@ -176,14 +190,14 @@ def _top(lines: Lines, tidy: Callable[[str], str]) -> Lines:
 
 def _grid(source: Source, lines: Lines, known: Known, tidy: Callable[[str], str]) -> Sheet:
     if not (top := _top(lines, tidy)):
-        raise source.error("is empty.")
+        raise source.error(_("is empty."))
     widest = max(sum(map(bool, cells)) for cells in top.values())
     # The header has the most known names. Failing that, it is the first row too wide to be a title.
     header_line = max(top, key=lambda n: (sum(map(known, top[n])), 2 * sum(map(bool, top[n])) > widest, -n))
     header = top[header_line]
     names = [name for name in header if name]
     if twice := next((name for i, name in enumerate(names) if name.casefold() in map(str.casefold, names[:i])), None):
-        raise source.error(f'two columns are named "{twice}". Rename one.', header_line)
+        raise source.error(_('two columns are named "{name}". Rename one.').format(name=twice), header_line)
     start, width = [*lines].index(header_line) + 1, len(header)
     numbers, rows = [*lines][start:], [*lines.values()][start:]
     if uneven := {*map(len, rows)} - {width}:
@@ -196,24 +210,24 @@ def _grid(source: Source, lines: Lines, known: Known, tidy: Callable[[str], str]
     if unnamed or max(uneven, default=0) > width:
         for number, cells in zip(numbers, rows, strict=True):
             if stray := next((i for i in (*unnamed, *range(width, len(cells))) if tidy(cells[i])), None):
-                raise source.error(
-                    f"cell {stray + 1} has a value, but its column has no name. Name the column, or put quotation "
-                    "marks around text that contains the separator.",
-                    number,
+                cause = _(
+                    "cell {number} has a value, but its column has no name. Name the column, or put quotation marks "
+                    "around text that contains the separator."
                 )
+                raise source.error(cause.format(number=stray + 1), number)
     if "" in columns[first] or names[0] in columns[first]:
         # The header comes again where files were pasted end to end.
         kept = [any(cells) and cells != header for cells in zip(*columns, strict=True)]
         numbers, columns = [*compress(numbers, kept)], [[*compress(column, kept)] for column in columns]
     if not numbers:
-        raise source.error("has no rows of data.")
+        raise source.error(_("has no rows of data."))
     return Sheet(numbers, {name: column for name, column in zip(header, columns, strict=True) if name})
 
 
 def _json(source: Source) -> Table:
     """Reads one JSON value after another, so JSON Lines, an array, and an object around an array all work."""
     text = re.sub("\r\n?", "\n", source.text())
-    decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+    decoder = json.JSONDecoder(strict=False, parse_constant=lambda _name: None)
     space = re.compile(r"\s*")
     position, line, counted = 0, 1, 0
     rows: list[Row] = []
@@ -228,7 +242,7 @@ def _json(source: Source) -> Table:
         counted = start
         value, end = decoder.raw_decode(text, start)
         if not isinstance(value, dict):
-            raise source.error("expected a JSON object, in braces, for each record.", line)
+            raise source.error(_("expected a JSON object, in braces, for each record."), line)
         rows.append(Row(line, value))
         return skip(end)
 
@@ -242,17 +256,18 @@ def _json(source: Source) -> Table:
             while not text.startswith("]", position):
                 position = take(position)
                 if not text.startswith((",", "]"), position):
-                    raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
+                    raise json.JSONDecodeError(gettext_noop("Expecting ',' or ']'"), text, position)
                 position = skip(position + text.startswith(",", position))
             position += 1
     except json.JSONDecodeError as error:
-        raise source.error(f"is not valid JSON ({error.msg}, at column {error.colno}).", error.lineno) from error
+        cause = _("is not valid JSON ({detail}, at column {column}).").format(detail=_(error.msg), column=error.colno)
+        raise source.error(cause, error.lineno) from error
     except (RecursionError, ValueError) as error:
-        raise source.error("is nested too deeply, or holds a number too long to read.", line) from error
+        raise source.error(_("is nested too deeply, or holds a number too long to read."), line) from error
     if len(rows) == 1:
         wrapped = [value for key, value in rows[0].cells.items() if key in ("data", "dialogues", "records", "rows")]
         if len(wrapped) == 1 and isinstance(wrapped[0], list) and all(isinstance(v, dict) for v in wrapped[0]):
             rows = [Row(0, cells) for cells in wrapped[0]]
     if not rows:
-        raise source.error("has no rows of data.")
+        raise source.error(_("has no rows of data."))
     return Table(list(dict.fromkeys(key for row in rows for key in row.cells)), rows)

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 
-from secondread.reporting.parts import Section, Table
+from secondread.language import gettext as _
+from secondread.reporting.parts import Section, Table, headed
+from secondread.text import listed
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": "$<$", ">": "$>$", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
     | {"κ": r"$\kappa$", "α": r"$\alpha$", "ρ": r"$\rho$", "−": "$-$", "×": r"$\times$", "–": "--"}
-    | {"’": "'", "“": "``", "”": "''"}
+    | {"’": "'", "“": "``", "”": "''", "\u00a0": "~", "\u202f": r"\,"}
+    # LaTeX's default font encoding has no guillemets.
+    | {"«": r"{\fontencoding{T1}\selectfont\guillemotleft}", "»": r"{\fontencoding{T1}\selectfont\guillemotright}"}
 )
 
 
@@ -18,7 +22,9 @@ def escaped(text: object) -> str:
 
 
 def report_latex(sections: Sequence[Section], methods: str) -> str:
-    parts = [r"% Needs \usepackage{booktabs} and \usepackage{graphicx}.", rf"\paragraph{{Methods.}} {escaped(methods)}"]
+    needs = _("Needs {packages}.").format(packages=listed([r"\usepackage{booktabs}", r"\usepackage{graphicx}"]))
+    heading = _("Methods")
+    parts = [f"% {needs}", rf"\paragraph{{{heading}.}} {escaped(methods)}"]
     for section in sections:
         parts += [_table(section, block.table) for block in section.everything if not isinstance(block, str)]
         parts.append(r"\clearpage")  # LaTeX stops if too many tables are waiting for a place.
@@ -31,7 +37,7 @@ def _table(section: Section, table: Table) -> str:
     lines = [
         r"\begin{table}[htbp]",
         r"\centering",
-        rf"\caption{{{escaped(f'{section.title}: {table.title}. {table.note}'.strip())}}}",
+        rf"\caption{{{escaped(f'{headed(section.title, table.title)}. {table.note}'.strip())}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         *(r"  \toprule", header, r"  \midrule", *rows, r"  \bottomrule"),

@@ -3,9 +3,15 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from secondread.agreement.readings import Figure, written
+from secondread.agreement.ratings import TIE, Kind
+from secondread.agreement.readings import Figure, confidence, written
+from secondread.language import gettext as _
+from secondread.language import numeral, pgettext
+
+Report = dict[str, Any]
+T = TypeVar("T")
 
 
 class Number(NamedTuple):
@@ -26,13 +32,33 @@ def figure(value: float | None, form: str = ".2f") -> Cell:
 
 
 def count(value: int) -> Number:
-    return Number(value, f"{value:,}")
+    return Number(value, numeral(value))
 
 
 def interval(estimate: Figure, form: str) -> str:
-    return (
-        "" if estimate.get("low") is None else f"{written(estimate['low'], form)} to {written(estimate['high'], form)}"
+    if estimate.get("low") is None:
+        return ""
+    return pgettext("interval", "{low} to {high}").format(
+        low=written(estimate["low"], form), high=written(estimate["high"], form)
     )
+
+
+def headed(heading: str, text: str) -> str:
+    return _("{heading}: {text}").format(heading=heading, text=text)
+
+
+def label(value: str, kind: str) -> str:
+    """Only in a preference is `tie` our word, and not the user's."""
+    return pgettext("report", "tie") if (value, kind) == (TIE, Kind.PREFERENCE) else value
+
+
+def labelled(figures: dict[str, T], kind: str) -> dict[str, T]:
+    """With `tie` and `all`, which are keys in any language, as people read them."""
+    if figures.keys() == {"all"} and kind != Kind.CATEGORY:
+        return {pgettext("report", "all"): figures["all"]}
+    words = {name: label(name, kind) for name in figures}
+    # A system may have the very name that a tie is given.
+    return {name if word in figures else word: figures[name] for name, word in words.items()}
 
 
 @dataclass(frozen=True)
@@ -122,7 +148,9 @@ class Chart:
         return [
             Mark(
                 title,
-                f"undefined, because {e['undefined']}" if e["value"] is None else e.get("reading", ""),
+                _("undefined, because {reason}").format(reason=e["undefined"])
+                if e["value"] is None
+                else e.get("reading", ""),
                 figure(e["value"], self.axis.form),
                 interval(e, self.axis.form),
                 count(e["n"]) if "n" in e else "",
@@ -136,7 +164,8 @@ class Chart:
     def table(self) -> Table:
         marks = self.marks
         read = any(mark.reading for mark in marks)
-        header = ["", "Value", "95% interval", "n", *self.more, *["Reading"] * read]
+        ends = _("{confidence} interval").format(confidence=confidence())
+        header = ["", _("Value"), ends, "n", *self.more, *[pgettext("report", "Reading")] * read]
         rows = [[m.title, m.value, m.interval, m.n, *m.more.values(), *[m.reading] * read] for m in marks]
         return Table(self.title, header, rows, self.note, words=(0, 4 + len(self.more)))
 

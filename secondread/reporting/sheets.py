@@ -6,7 +6,9 @@ from typing import Any
 
 from secondread.agreement.readings import TITLES
 from secondread.errors import UserError
-from secondread.reporting.parts import Number, Section
+from secondread.language import gettext as _
+from secondread.language import numeral
+from secondread.reporting.parts import Number, Section, headed
 
 _FIGURES = ("value", "low", "high", "n", "undefined", "p", "p_holm", "reading")
 _OUTCOMES = {
@@ -44,10 +46,12 @@ def report_workbook(report: dict[str, Any], sections: Sequence[Section], methods
             for block in section.everything:
                 if not isinstance(block, str):
                     table = block.table
-                    yield from [[f"{section.title}: {table.title}"], table.header, *table.rows, [table.note], []]
+                    yield from [[headed(section.title, table.title)], table.header, *table.rows, [table.note], []]
 
     findings = [(s.title, block) for s in sections for block in s.blocks if isinstance(block, str)]
-    return workbook({"Estimates": estimate_rows(report), "Tables": tables(), "Text": [("Methods", methods), *findings]})
+    return workbook(
+        {_("Estimates"): estimate_rows(report), _("Tables"): tables(), _("Text"): [(_("Methods"), methods), *findings]}
+    )
 
 
 def workbook(sheets: Mapping[str, Rows]) -> bytes:
@@ -70,7 +74,7 @@ def workbook(sheets: Mapping[str, Rows]) -> bytes:
             sheet.column_dimensions[column].width = 26
         for line, row in enumerate(rows, 1):
             if line > _MOST_ROWS:
-                raise UserError(f"A sheet holds {_MOST_ROWS:,} rows at most. Export CSV instead.")
+                raise UserError(_("A sheet holds {n} rows at most. Export CSV instead.").format(n=numeral(_MOST_ROWS)))
             sheet.append(list(map(stored, row)))
     file = io.BytesIO()
     book.save(file)

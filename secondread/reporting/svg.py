@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from secondread.reporting.parts import Chart, Section, Table
+from secondread.agreement.readings import confidence
+from secondread.language import gettext as _
+from secondread.language import pgettext
+from secondread.reporting.parts import Chart, Section, Table, headed
 
 _INK, _QUIET, _LINE, _ACCENT = "#1e2528", "#59646a", "#dddcd6", "#17606b"
 _SHADES = {-1: "#fbece8", 0: "#ffffff", 1: "#e5f1f2", 2: "#c5e0e3", 3: "#9ccad0", 4: "#74b3bc", 5: "#4f9da8"}
@@ -17,7 +20,7 @@ def drawings(sections: Sequence[Section]) -> Iterator[tuple[str, Element]]:
     for section in sections:
         for block in section.everything:
             if isinstance(block, Chart) or (isinstance(block, Table) and block.shades):
-                title = f"{section.title}: {block.title}"
+                title = headed(section.title, block.title)
                 yield title, _chart(block, title) if isinstance(block, Chart) else _heat_map(block, title)
 
 
@@ -27,11 +30,11 @@ def svg_text(drawing: Element) -> str:
 
 def report_svg(sections: Sequence[Section]) -> str:
     """All of them in one file, one below the other."""
-    parts, height = [drawing for _, drawing in drawings(sections)], 0.0
+    parts, height = [drawing for _title, drawing in drawings(sections)], 0.0
     for part in parts:
         part.set("y", f"{height:g}")
         height += float(part.attrib["height"])
-    sheet = _sheet("Charts", max((float(part.attrib["width"]) for part in parts), default=200), height or _TOP)
+    sheet = _sheet(_("Charts"), max((float(part.attrib["width"]) for part in parts), default=200), height or _TOP)
     sheet.extend(parts)
     return svg_text(sheet)
 
@@ -64,7 +67,8 @@ def _chart(chart: Chart, title: str) -> Element:
     for place, label in chart.axis.labels:
         _add(sheet, "line", x1=x(place), x2=x(place), y1=_TOP - 4, y2=bottom, stroke=_LINE)
         _add(sheet, "text", label, x=x(place), y=_TOP - 10, text_anchor="middle", fill=_QUIET, font_size=11)
-    _add(sheet, "text", "Value (95% interval), n", x=x(100) + 28, y=_TOP - 10, fill=_QUIET, font_size=11)
+    heading = _("Value ({confidence} interval), n").format(confidence=confidence())
+    _add(sheet, "text", heading, x=x(100) + 28, y=_TOP - 10, fill=_QUIET, font_size=11)
     for row, mark in enumerate(marks):
         y = _TOP + _ROW * (row + 0.5)
         _add(sheet, "text", mark.title, x=_MARGIN, y=y + 4)
@@ -72,8 +76,10 @@ def _chart(chart: Chart, title: str) -> Element:
             _add(sheet, "line", x1=x(mark.low), x2=x(mark.high), y1=y, y2=y, stroke=_ACCENT, stroke_width=2)
         if mark.at is not None:
             _add(sheet, "circle", cx=x(mark.at), cy=y, r=4, fill=_ACCENT)
-        figures = "undefined" if mark.at is None else f"{mark.value} ({mark.interval or 'no interval'}), {mark.n}"
-        _add(sheet, "text", figures, x=x(100) + 28, y=y + 4)
+        figures = _("{value} ({interval}), {n}").format(
+            value=mark.value, interval=mark.interval or _("no interval"), n=mark.n
+        )
+        _add(sheet, "text", pgettext("report", "undefined") if mark.at is None else figures, x=x(100) + 28, y=y + 4)
     return sheet
 
 
@@ -85,10 +91,10 @@ def _heat_map(table: Table, title: str) -> Element:
     sheet = _sheet(title, max(left + width * (len(header) - 1), 6 * len(table.note)) + _MARGIN, bottom + 36)
     for column, name in enumerate(header[1:]):
         _add(sheet, "text", name, x=left + width * (column + 0.5), y=_TOP - 8, text_anchor="middle", fill=_QUIET)
-    for row, ((label, _, _), *cells) in enumerate(table.shaded):
+    for row, ((label, _shade, _words), *cells) in enumerate(table.shaded):
         y = _TOP + _ROW * row
         _add(sheet, "text", label, x=_MARGIN, y=y + 19, fill=_QUIET)
-        for column, (cell, shade, _) in enumerate(cells):
+        for column, (cell, shade, _words) in enumerate(cells):
             _add(
                 sheet, "rect", x=left + width * column, y=y, width=width, height=_ROW, fill=_SHADES[shade], stroke=_LINE
             )

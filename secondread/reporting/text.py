@@ -3,7 +3,8 @@
 import textwrap
 from collections.abc import Sequence
 
-from secondread.reporting.parts import Section, Table
+from secondread.language import gettext as _
+from secondread.reporting.parts import Section, Table, headed
 
 _WIDTH = 110
 
@@ -12,10 +13,10 @@ def report_text(sections: Sequence[Section], methods: str = "") -> str:
     """Without the grids that a page folds away."""
     parts = []
     for section in sections:
-        parts.append(f"== {section.title}{': ' * bool(section.about)}{section.about}")
+        parts.append(f"== {headed(section.title, section.about) if section.about else section.title}")
         for block in [*section.blocks, *(detail for detail in section.details if not isinstance(detail, Table))]:
             parts.append(textwrap.fill(block, _WIDTH) if isinstance(block, str) else table_text(block.table))
-    return "\n\n".join([*parts, *(["== Methods", textwrap.fill(methods, _WIDTH)] if methods else [])])
+    return "\n\n".join([*parts, *(["== " + _("Methods"), textwrap.fill(methods, _WIDTH)] if methods else [])])
 
 
 def table_text(table: Table) -> str:

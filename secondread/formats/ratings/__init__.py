@@ -8,6 +8,7 @@ from secondread.formats.ratings.files import read_entries, sources_at
 from secondread.formats.ratings.settle import RatingsFile, settle
 from secondread.formats.ratings.spellings import read_scale
 from secondread.formats.source import Source
+from secondread.language import gettext as _
 
 __all__ = ["RatingsFile", "read_ratings", "read_scale", "sources_at"]
 
@@ -24,6 +25,6 @@ def read_ratings(
     `systems` names the two systems of a pairwise file that has only their positions.
     """
     if not (sources := [sources] if isinstance(sources, Source) else sources):
-        raise UserError("Give at least one file of ratings.")
+        raise UserError(_("Give at least one file of ratings."))
     entries = Entries.joined(read_entries(sources))
     return settle(entries, level=level, scale=scale, systems=systems)

@@ -14,10 +14,15 @@ from secondread.formats.ratings.sheets import named_fields
 from secondread.formats.ratings.spellings import is_missing, is_text
 from secondread.formats.source import Source
 from secondread.formats.tables import as_text
-from secondread.text import counted
+from secondread.language import gettext as _
+from secondread.language import gettext_noop, numeral
 
-SEVERAL = "they allow several answers"
-UNRATED = "they are not ratings or choices"
+# Why questions are left out.
+SEVERAL = gettext_noop("{tool} questions left out, as they allow several answers: {questions}.")
+UNRATED = gettext_noop("{tool} questions left out, as they are not ratings or choices: {questions}.")
+_MIXED = gettext_noop(
+    "{tool} questions left out, as they mix other answers with sides that may have been shuffled: {questions}."
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Visit:
     swapped: bool = False
     """Whether the second summary in the data was shown first."""
     unknown_order: str = ""
-    """Why a side chosen here cannot be traced to a summary, if it cannot."""
+    """Why a side chosen here cannot be traced to a summary, if it cannot. It is translated where it is shown."""
 
 
 class Answers:
@@ -54,23 +59,23 @@ class Answers:
     def note(self, sentence: str) -> None:
         self._entries.notes.append(sentence)
 
-    def skipped(self, count: int, what: str, why: str = "") -> None:
+    def skipped(self, count: int, sentence: str, **fields: str) -> None:
         if count:
-            self.note(f"Left out {counted(count, what)} {why}".strip() + ".")
+            self.note(sentence.format(n=numeral(count), **fields))
 
     def entries(self) -> Entries:
         entries, rows, untraced = self._entries, [], []
         for question, given in self._given.items():
             if question in self._left_out:
                 continue
-            values = {value for _, value in given if not is_missing(value)}
+            values = {value for _visit, value in given if not is_missing(value)}
             kind = entries.kinds[question] = _kind(entries.kinds[question], values)
             if kind != Kind.PREFERENCE:
-                shuffled = any(visit.swapped or visit.unknown_order for visit, _ in given)
+                shuffled = any(visit.swapped or visit.unknown_order for visit, _value in given)
                 if shuffled and {0, 1} <= {*map(side_of, values)}:
-                    self.leave_out(question, "they mix other answers with sides that may have been shuffled")
+                    self.leave_out(question, _MIXED)
                     continue
-                if any(visit.swapped for visit, _ in given):
+                if any(visit.swapped for visit, _value in given):
                     untraced.append(question)
             for visit, value in given:
                 entries.sources.append(visit.source)
@@ -79,12 +84,14 @@ class Answers:
         entries.columns = {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
         if untraced:
             self.note(
-                f"{self._tool} shuffled the summaries, and that is undone only for choices of a side. Disregard any of "
-                f"these questions that asks about summary A or B: {listed(untraced)}."
+                _(
+                    "{tool} shuffled the summaries, and that is undone only for choices of a side. Disregard any of "
+                    "these questions that asks about summary A or B: {questions}."
+                ).format(tool=self._tool, questions=listed(untraced))
             )
         for why in dict.fromkeys(self._left_out.values()):
             names = [question for question, own in self._left_out.items() if own == why]
-            self.note(f"{self._tool} questions left out, as {why}: {listed(names)}.")
+            self.note(_(why).format(tool=self._tool, questions=listed(names)))
         return entries
 
 
@@ -105,7 +112,8 @@ def laid_out(source: Source, tool: str) -> Iterator[None]:
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
-        raise source.error(f"is not laid out as {tool} writes it. Give the file as it came from {tool}.") from error
+        cause = _("is not laid out as {tool} writes it. Give the file as it came from {tool}.")
+        raise source.error(cause.format(tool=tool)) from error
 
 
 def _kind(kind: Kind, values: set[str]) -> Kind:
@@ -124,7 +132,8 @@ def _row(visit: Visit, question: str, value: str, kind: Kind) -> dict[str, str]:
     row |= {"status": "model" if visit.model else "", "shown_a": "", "shown_b": ""}
     if kind == Kind.PREFERENCE:
         if visit.unknown_order:
-            raise visit.source.error(f'"{question}" holds the side that each rater chose, but {visit.unknown_order}')
+            cause = _('"{question}" holds the side that each rater chose, but {reason}')
+            raise visit.source.error(cause.format(question=question, reason=_(visit.unknown_order)))
         names = visit.details.get("shown_a", ""), visit.details.get("shown_b", "")
         pair = (names if all(names) else UNNAMED)[:: -1 if visit.swapped else 1]
         # The tool's A is a side even where a system is named A.

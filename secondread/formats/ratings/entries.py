@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from itertools import chain, compress
 
 from secondread.agreement.ratings import Kind
-from secondread.errors import UserError
+from secondread.errors import UserError, located
 from secondread.formats.source import Source
+from secondread.language import gettext as _
+from secondread.text import and_more
 
 _LISTED = 10
-LIST_THE_SCALE = "give every value as the scale (on the command line, --scale)"
 
 Place = int | str
 """A line's number, or words such as "task 12" where the whole file may be one line."""
@@ -75,20 +76,27 @@ class Entries:
 
     def where(self, row: int, beside: int) -> str:
         """A row's place, with its file if that is not the file of the row `beside`."""
-        place = f"line {self.places[row]}" if isinstance(self.places[row], int) else self.places[row]
-        return f"{place}" if self.sources[row] is self.sources[beside] else f"{place} of {self.sources[row].name}"
+        place = self.places[row]
+        place = _("line {number}").format(number=place) if isinstance(place, int) else place
+        if self.sources[row] is self.sources[beside]:
+            return place
+        return _("{place} of {file}").format(place=place, file=self.sources[row].name)
 
     def error(self, rows: Iterable[int], cause: str, detail: Callable[[int], str] | None = None) -> UserError:
         """Gives the cause for the first of the rows, then lists the rest, so that one round of edits can fix all."""
-        first, *_ = rows = [*rows]
+        rows = [*rows]
+        first = rows[0]
         # One line of a wide sheet holds several ratings.
-        _, *others = dict.fromkeys(self.where(row, first) + (f" ({detail(row)})" if detail else "") for row in rows)
-        if others:
-            cause += f" The same goes for {listed(others)}."
+        places = dict.fromkeys(self.where(row, first) + (f" ({detail(row)})" if detail else "") for row in rows)
+        if others := [*places][1:]:
+            cause += " " + _("The same goes for {places}.").format(places=listed(others))
         source, place = self.sources[first], self.places[first]
-        return source.error(cause, place) if isinstance(place, int) else source.error(f"{place}: {cause}")
+        return source.error(cause, place) if isinstance(place, int) else source.error(str(located(cause, place)))
 
 
 def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(names[:_LISTED]) + more
+    return and_more(names, _LISTED)
+
+
+def quoted(cell: str) -> str:
+    return _('"{cell}"').format(cell=cell)

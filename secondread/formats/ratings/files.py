@@ -13,6 +13,7 @@ from secondread.formats.ratings.potato.saved import STATE
 from secondread.formats.ratings.potato.task import CHECKS, CONFIG_SUFFIXES, Config
 from secondread.formats.source import Source
 from secondread.formats.tables import JSON_SUFFIXES, SUFFIXES, Sheet, Table, column_key, read_sheet, read_table
+from secondread.language import gettext as _
 
 MOST_UNPACKED = 256 * 2**20
 _EXPORTS = ("annotated_instances", "annotations")
@@ -44,7 +45,7 @@ def read_entries(sources: Sequence[Source]) -> list[Entries]:
     if from_potato:
         parts.append(potato.read(from_potato, tasks))
     elif tasks.sources:
-        raise tasks.sources[0].error("belongs to a Potato task, but no answers came with it. Give its output too.")
+        raise tasks.sources[0].error(_("belongs to a Potato task, but no answers came with it. Give its output too."))
     if from_label_studio:
         parts.append(label_studio.read(from_label_studio))
     return parts
@@ -73,21 +74,20 @@ def _unpacked(source: Source) -> list[Source]:
         with archive.open(name) as member:
             data = member.read(room + 1)
         if (room := room - len(data)) < 0:
-            raise source.error(
-                f"holds more than {MOST_UNPACKED // 2**20} MB when unpacked. Give fewer files at a time."
-            )
+            cause = _("holds more than {size} MB when unpacked. Give fewer files at a time.")
+            raise source.error(cause.format(size=MOST_UNPACKED // 2**20))
         return Source(f"{source.name}/{name}", data)
 
     try:
         with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
             # The other methods unpack a whole block at once, however little is asked for.
             if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in archive.infolist()):
-                raise source.error("is packed by an unusual method. Zip it again with the default settings.")
+                raise source.error(_("is packed by an unusual method. Zip it again with the default settings."))
             return _chosen(source.name, [info.filename for info in archive.infolist() if info.file_size], read)
     except UserError:
         raise
     except Exception as error:  # A damaged or locked zip raises whatever its decompressor does.
-        raise source.error("is not a readable zip. It may be damaged, or need a password.") from error
+        raise source.error(_("is not a readable zip. It may be damaged, or need a password.")) from error
 
 
 def _chosen(folder: str, names: Sequence[str], read: Callable[[str], Source]) -> list[Source]:
@@ -108,6 +108,6 @@ def _chosen(folder: str, names: Sequence[str], read: Callable[[str], Source]) ->
         beside = [name for name, path in tables.items() if path.name in wanted]
         return [*map(read, dict.fromkeys([*(states or exports.values()), *beside])), *(c.source for c in configs)]
     if not tables:
-        raise located("holds no ratings: no sheets, and no files from Potato or Label Studio.", folder)
+        raise located(_("holds no ratings: no sheets, and no files from Potato or Label Studio."), folder)
     top = min(len(path.parts) for path in tables.values())
     return [read(name) for name, path in tables.items() if len(path.parts) == top]

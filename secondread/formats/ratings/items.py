@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from secondread.formats.ratings.entries import Entries
 from secondread.formats.ratings.spellings import Spellings, is_text, plain_id
 from secondread.formats.tables import each
+from secondread.language import gettext as _
 from secondread.text import digest, fold
 
 
@@ -80,9 +81,8 @@ def _one_each(entries: Entries, items: list[str], dialogues: list[str]) -> list[
     rows = [row for row, own in enumerate(dialogues) if own and dialogues[first.setdefault(items[row], row)] != own]
     row, cells = rows[0], entries["dialogue"]
     earlier = first[items[row]]
-    raise entries.error(
-        rows,
-        f'item {items[row]} has the dialogue "{cells[row][:40]}" here, but "{cells[earlier][:40]}" on '
-        f"{entries.where(earlier, row)}. Correct one, or give each item an id of its own.",
-        lambda other: f"item {items[other]}",
-    )
+    cause = _(
+        'item {item} has the dialogue "{here}" here, but "{there}" on {place}. Correct one, or give each item an id of '
+        "its own."
+    ).format(item=items[row], here=cells[row][:40], there=cells[earlier][:40], place=entries.where(earlier, row))
+    raise entries.error(rows, cause, lambda other: _("item {item}").format(item=items[other]))

@@ -12,6 +12,8 @@ from secondread.formats.ratings.sheets import named_fields
 from secondread.formats.ratings.spellings import is_text, name_key
 from secondread.formats.source import Source
 from secondread.formats.tables import Row, Table, as_text
+from secondread.language import gettext as _
+from secondread.language import ngettext
 from secondread.text import digest
 
 _TOOL = "Label Studio"
@@ -63,7 +65,7 @@ def _full(source: Source, table: Table, items: _Items, answers: Answers) -> None
     cancelled = predictions = 0
     tasks = [row.cells for row in table.rows]
     for task, item in zip(tasks, items.of(tasks), strict=True):
-        known = details(task["data"])
+        known, place = details(task["data"]), _task(task["id"])
         predictions += len(task.get("predictions") or ())
         for annotation in task.get("annotations") or task.get("completions") or ():
             if annotation.get("was_cancelled") or annotation.get("skipped"):
@@ -76,9 +78,15 @@ def _full(source: Source, table: Table, items: _Items, answers: Answers) -> None
                 if "from_name" in result:  # A relation between two regions has no control.
                     controls[as_text(result["from_name"])].append(result["value"])
             for question, values in controls.items():
-                _add(answers, Visit(source, f"task {task['id']}", item, rater, known), question, values)
-    answers.skipped(cancelled, "skipped annotation", f"in {source.name}")
-    answers.skipped(predictions, "model prediction", f"in {source.name}")
+                _add(answers, Visit(source, place, item, rater, known), question, values)
+    note = ngettext(
+        "Left out {n} skipped annotation in {file}.", "Left out {n} skipped annotations in {file}.", cancelled
+    )
+    answers.skipped(cancelled, note, file=source.name)
+    note = ngettext(
+        "Left out {n} model prediction in {file}.", "Left out {n} model predictions in {file}.", predictions
+    )
+    answers.skipped(predictions, note, file=source.name)
 
 
 def _flat(source: Source, table: Table, answers: Answers) -> None:
@@ -92,16 +100,22 @@ def _flat(source: Source, table: Table, answers: Answers) -> None:
     for place, row in enumerate(rows):
         task = as_text(row.cells["id"])
         known = details({name: cell for name, cell in row.cells.items() if name not in (*typed, *chosen)})
-        visit = Visit(source, f"task {task}", task, as_text(row.cells["annotator"]), known)
+        visit = Visit(source, _task(task), task, as_text(row.cells["annotator"]), known)
         for name in (*typed, *chosen):
             if cell := cells[name][place]:
                 values = cell if isinstance(cell, list) else [cell]
                 _add(answers, visit, name, [v if isinstance(v, dict) else {"choices": [v]} for v in values])
     if unsure := [name for name in plain if name not in chosen and name not in about]:
         answers.note(
-            f"Columns left out of {source.name}, as this form does not tell them from a task's data: {listed(unsure)}. "
-            "If any is a question, export as JSON."
+            _(
+                "Columns left out of {file}, as this form does not tell them from a task's data: {columns}. If any is "
+                "a question, export as JSON."
+            ).format(file=source.name, columns=listed(unsure))
         )
+
+
+def _task(number: object) -> str:
+    return _("task {number}").format(number=number)
 
 
 def _decoded(cell: Any) -> Any:

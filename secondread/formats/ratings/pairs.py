@@ -6,9 +6,10 @@ from itertools import compress
 
 from secondread.agreement.ratings import TIE, Kind
 from secondread.errors import UserError
-from secondread.formats.ratings.entries import Entries, listed
+from secondread.formats.ratings.entries import Entries, listed, quoted
 from secondread.formats.ratings.spellings import Spellings, name_key
 from secondread.formats.tables import column_key, each
+from secondread.language import gettext as _
 from secondread.text import clean
 
 _POSITIONS = ("first", "second")
@@ -37,7 +38,8 @@ def name_pairs(entries: Entries, systems: Sequence[str], names: Spellings) -> No
     """Fills the pair columns with one spelling of each system."""
     given = names.of([clean(system) for system in systems])
     if given and (len(given) != 2 or len({*given} - {""}) != 2):
-        raise UserError(f"Name two different systems, as in first,second. These were given: {', '.join(systems)}.")
+        cause = _("Name two different systems, as in first,second. These were given: {systems}.")
+        raise UserError(cause.format(systems=", ".join(systems)))
     if not (given or entries.has("shown_a") or entries.has("shown_b")):
         return
     stand_ins = dict(zip(UNNAMED, given or _POSITIONS, strict=True))
@@ -49,11 +51,13 @@ def name_pairs(entries: Entries, systems: Sequence[str], names: Spellings) -> No
         positional |= _pair_bare_sides(entries, given, left, right)
     if positional and not given:
         entries.notes.append(
-            'The files do not name the systems compared, so they are "first" and "second", by their place in the data. '
-            "Give their names as the systems (on the command line, --systems X,Y)."
+            _(
+                'The files do not name the systems compared, so they are "first" and "second", by their place in the '
+                "data. Give their names as the systems (on the command line, --systems X,Y)."
+            )
         )
     if given and not positional:
-        entries.notes.append("The systems given were not used, as no question has choices without system names.")
+        entries.notes.append(_("The systems given were not used, as no question has choices without system names."))
 
     faults = each(_fault, left, right)
     if fault := next(filter(None, faults), ""):
@@ -69,27 +73,26 @@ def choose_winners(entries: Entries) -> None:
     # A question about a pair need not be a choice between them: it may ask how sure the rater is.
     paired, choices = {*compress(entries["question"], left)}, {*compress(entries["question"], winners)}
     if choices and (others := {q for q in paired - choices if entries.kinds.get(q) != Kind.PREFERENCE}):
-        entries.notes.append(f"Not read as choices between two systems: {listed(sorted(others))}.")
+        note = _("Not read as choices between two systems: {questions}.")
+        entries.notes.append(note.format(questions=listed(sorted(others))))
         left = [name if q not in others else "" for name, q in zip(left, entries["question"], strict=True)]
         entries["shown_a"] = left
     if rows := [row for row, name in enumerate(left) if name and not winners[row]]:
-        raise entries.error(
-            rows,
-            f'"{cells[rows[0]]}" is neither {left[rows[0]]} nor {right[rows[0]]}, nor a side or a tie. Write the name '
-            "of the better system, or tie.",
-            lambda row: f'"{cells[row]}"',
-        )
+        cause = _(
+            '"{cell}" is neither {left} nor {right}, nor a side or a tie. Write the name of the better system, or tie.'
+        ).format(cell=cells[rows[0]], left=left[rows[0]], right=right[rows[0]])
+        raise entries.error(rows, cause, lambda row: quoted(cells[row]))
     entries["value"] = [winner or cell for winner, cell in zip(winners, cells, strict=True)]
 
 
 def _fault(left: str, right: str) -> str:
     if bool(left) != bool(right):
-        return "only one system of the pair is named. Name both, or neither."
+        return _("only one system of the pair is named. Name both, or neither.")
     if left and left == right:
-        return "a system is compared with itself. Correct or remove the row."
-    return (
-        f'a system is named "{TIE}", which means a tie here. Rename it.' if TIE in map(name_key, (left, right)) else ""
-    )
+        return _("a system is compared with itself. Correct or remove the row.")
+    if TIE in map(name_key, (left, right)):
+        return _('a system is named "{tie}", which means a tie here. Rename it.').format(tie=TIE)
+    return ""
 
 
 def _winner(cell: str, pair: Sequence[str], systems: Sequence[str]) -> str:

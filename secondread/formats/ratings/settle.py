@@ -7,11 +7,27 @@ from itertools import repeat
 from typing import Any
 
 from secondread.agreement.ratings import TIE, Kind, Rating, number
-from secondread.formats.ratings.entries import LIST_THE_SCALE, Entries, listed
+from secondread.formats.ratings.entries import Entries, listed, quoted
 from secondread.formats.ratings.items import identify
 from secondread.formats.ratings.pairs import choose_winners, name_pairs
 from secondread.formats.ratings.spellings import Spellings, is_missing, read_number
 from secondread.formats.tables import each
+from secondread.language import gettext as _
+from secondread.language import gettext_noop
+
+_NUMBERS_NEEDED = {
+    "ordinal": gettext_noop(
+        '"{cell}" is not a number, as the ordinal level needs. Give the order of the words with --scale, or in the '
+        "scale field."
+    ),
+    "interval": gettext_noop('"{cell}" is not a number, as the interval level needs.'),
+    "ratio": gettext_noop('"{cell}" is not a number, as the ratio level needs.'),
+}
+_REQUIRED = {
+    "item": gettext_noop("this rating has no item."),
+    "rater": gettext_noop("this rating has no rater."),
+    "question": gettext_noop("this rating has no question."),
+}
 
 
 class RatingsFile(dict[str, list[Rating]]):
@@ -30,8 +46,8 @@ def settle(entries: Entries, *, level: str, scale: Sequence[str], systems: Seque
     points = {*values.of(scale)}
     entries.keep(each(lambda cell: not is_missing(cell) or values[cell] in points, entries["value"]))
     if not entries:
-        others = ", nor have the other files" if len(entries.files) > 1 else ""
-        raise entries.files[0].error(" ".join([f"has no ratings{others}.", *dict.fromkeys(entries.notes)]))
+        cause = _("has no ratings, nor have the other files.") if len(entries.files) > 1 else _("has no ratings.")
+        raise entries.files[0].error(" ".join([cause, *dict.fromkeys(entries.notes)]))
     _name(entries, systems)
     identify(entries)
     cells = entries["value"]
@@ -63,25 +79,33 @@ def settle(entries: Entries, *, level: str, scale: Sequence[str], systems: Seque
         if bad:
             keys = zip(entries["question"], entries["value"], strict=True)
             offending = [row for row, key in enumerate(keys) if key in bad]
-            raise entries.error(offending, f'"{cells[offending[0]]}" {cause}', lambda row: f'"{cells[row]}"')
+            cause = cause.format(cell=cells[offending[0]], scale=", ".join(scale))
+            raise entries.error(offending, cause, lambda row: quoted(cells[row]))
 
     if points:
         refuse(
-            lambda _, value: values[value] not in points,
-            f"is not on the scale {', '.join(scale)}. Correct it, or add it to the scale.",
+            lambda _question, value: values[value] not in points,
+            _('"{cell}" is not on the scale {scale}. Correct it, or add it to the scale.'),
         )
         if exempt:
-            entries.notes.append(f"The scale does not apply to: {listed(sorted(exempt))}.")
-    if level in ("interval", "ratio") or (level == "ordinal" and not points):
-        fix = "Give the order of the words with --scale, or in the scale field." if level == "ordinal" else ""
-        refuse(lambda _, value: number(value) is None, f"is not a number, as the {level} level needs. {fix}".strip())
+            entries.notes.append(
+                _("The scale does not apply to: {questions}.").format(questions=listed(sorted(exempt)))
+            )
+    if level in _NUMBERS_NEEDED and not (level == "ordinal" and points):
+        refuse(lambda _question, value: number(value) is None, _(_NUMBERS_NEEDED[level]))
     if level == "ratio":
-        refuse(lambda _, value: float(value) < 0, "is below zero, which the ratio level does not allow.")
+        refuse(
+            lambda _question, value: float(value) < 0,
+            _('"{cell}" is below zero, which the ratio level does not allow.'),
+        )
     if not points:
         slips = {question: _slips(counts) for question, counts in used.items() if question not in found.kinds}
         refuse(
             lambda question, value: value in slips.get(question, ()),
-            f"is not a number, unlike the other ratings. Correct or remove it, or {LIST_THE_SCALE}.",
+            _(
+                '"{cell}" is not a number, unlike the other ratings. Correct or remove it, or give every value as the '
+                "scale (on the command line, --scale)."
+            ),
         )
         if entries.doubts and not entries.has("shown_a"):
             raise entries.doubts[0]
@@ -91,9 +115,9 @@ def settle(entries: Entries, *, level: str, scale: Sequence[str], systems: Seque
 
 def _name(entries: Entries, systems: Sequence[str]) -> None:
     """Settles on one spelling of each rater, question and system."""
-    for field in ("item", "rater", "question"):
+    for field, cause in _REQUIRED.items():
         if not all(entries[field]):
-            raise entries.error((row for row, c in enumerate(entries[field]) if not c), f"this rating has no {field}.")
+            raise entries.error((row for row, c in enumerate(entries[field]) if not c), _(cause))
     questions, names = Spellings(), Spellings()
     entries["rater"], entries["question"] = Spellings().of(entries["rater"]), questions.of(entries["question"])
     entries.kinds = {questions[question]: kind for question, kind in entries.kinds.items()}
@@ -119,7 +143,8 @@ def _figures(entries: Entries, field: str, models: list[bool]) -> list[float | N
     cells = [cell if model and not is_missing(cell) else "" for cell, model in zip(entries[field], models, strict=True)]
     figures = each(read_number, cells)
     if rows := [row for row, cell in enumerate(cells) if cell and figures[row] is None]:
-        raise entries.error(rows, f'"{cells[rows[0]]}", under {field}, is not a number.', lambda row: f'"{cells[row]}"')
+        cause = _('"{cell}", under {column}, is not a number.').format(cell=cells[rows[0]], column=field)
+        raise entries.error(rows, cause, lambda row: quoted(cells[row]))
     return figures
 
 
@@ -132,13 +157,14 @@ def _refuse_repeats(entries: Entries, cells: list[str]) -> None:
     first: dict[tuple[str, str, str], int] = {}
     if not (rows := [row for row, key in enumerate(keys) if first.setdefault(key, row) != row]):
         return
-    row, earlier = rows[0], first[keys[rows[0]]]
-    raise entries.error(
-        rows,
-        f"{raters[row]} already rated item {items[row]} on {entries.where(earlier, row)} "
-        f'("{cells[earlier]}" there, "{cells[row]}" here). Keep one.',
-        lambda other: f"{raters[other]}, item {items[other]}, as on {entries.where(first[keys[other]], other)}",
-    )
+
+    def worded(message: str, row: int) -> str:
+        earlier = first[keys[row]]
+        place = entries.where(earlier, row)
+        return message.format(rater=raters[row], item=items[row], place=place, there=cells[earlier], here=cells[row])
+
+    cause = _('{rater} already rated item {item} on {place} ("{there}" there, "{here}" here). Keep one.')
+    raise entries.error(rows, worded(cause, rows[0]), partial(worded, _("{rater}, item {item}, as on {place}")))
 
 
 def _slips(counts: Counter[str]) -> set[str]:

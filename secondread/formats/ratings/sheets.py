@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from itertools import chain
 
 from secondread.agreement.ratings import Kind, number
-from secondread.formats.ratings.entries import LIST_THE_SCALE, Entries, listed
+from secondread.formats.ratings.entries import Entries, listed
 from secondread.formats.ratings.spellings import Spellings, is_missing, is_text, read_number
 from secondread.formats.source import Source
 from secondread.formats.tables import Sheet, column_key, each
-from secondread.text import counted
+from secondread.language import gettext as _
+from secondread.language import ngettext, numeral
 
 _TOTALS = {"total", "sum", "mean", "average", "avg", "median", "moyenne"}
 _DIALOGUES = ("dialogue", "dialog", "document", "doc", "article", "conversation")
@@ -24,7 +25,7 @@ _FIELDS = {
 }
 _PAIRS = [("showna", "shownb"), ("systema", "systemb"), ("modela", "modelb"), ("left", "right")]
 _EXPORTED = ("kind", "status", "weighted", "flipped")
-_UNCOUNTED = {"excluded": "by excluded raters", "practice": "from practice", "check": "from attention checks"}
+_UNCOUNTED = ("excluded", "practice", "check")
 _NOTES = {"comment", "comments", "commentaire", "notes", "remark", "remarks", "text", "summary", "summarya", "summaryb"}
 _NOTES |= _TOTALS | {"id", "seconds", "time", "duration", "date", "timestamp", "savedat", "side", "simulated"}
 _NOTES |= {name for field in ("item", "rater", "dialogue", "system") for name in _FIELDS[field]}
@@ -46,13 +47,16 @@ def read(source: Source, sheet: Sheet) -> Entries:
     needed = ["item"] + (["rater", "value"] if not spread or spread in fields or not rated else [])
     if missing := next((field for field in needed if field not in fields), None):
         raise source.error(
-            f'has no "{missing}" column. It needs item, rater and value; or item and one column per rater; or item, '
-            f"rater and one column per question. Its columns are: {', '.join(sheet.columns)[:300]}."
+            _(
+                'has no "{missing}" column. It needs item, rater and value; or item and one column per rater; or item, '
+                "rater and one column per question. Its columns are: {columns}."
+            ).format(missing=missing, columns=", ".join(sheet.columns)[:300])
         )
 
     halves = [name for name in rated if any(column_key(name) in pair for pair in _PAIRS[:-1])]
     if len(halves) == 1 and "shown_a" not in fields and not spread:
-        raise source.error(f'has the column "{halves[0]}", but none for the other system of each pair. Add it.')
+        cause = _('has the column "{column}", but none for the other system of each pair. Add it.')
+        raise source.error(cause.format(column=halves[0]))
 
     entries = Entries([source], [source] * len(sheet.lines), [*sheet.lines])
     entries.columns = {"question": ["value"] * len(entries)} | {f: sheet.columns[name] for f, name in fields.items()}
@@ -64,7 +68,8 @@ def read(source: Source, sheet: Sheet) -> Entries:
     # Beside a value column, notes and times are expected. Elsewhere, one of them might have been meant as ratings.
     unused = [name for name in rest if name not in rated] if spread else rated
     if unused := [name for name in unused if column_key(name) not in _EXPORTED and any(sheet.columns[name])]:
-        entries.notes.append(f"Columns left out of {source.name}: {listed(unused)}.")
+        note = _("Columns left out of {file}: {columns}.")
+        entries.notes.append(note.format(file=source.name, columns=listed(unused)))
     if spread == "rater":
         _doubt_odd_raters(entries)
     return entries
@@ -107,12 +112,13 @@ def _refuse_totals(entries: Entries) -> None:
     items = entries["item"]
     if totals := {item for item in {*items} if item.casefold() in _TOTALS}:
         rows = [row for row, item in enumerate(items) if item in totals]
-        raise entries.error(rows, f'"{items[rows[0]]}" looks like a row of totals, not an item. Remove it.')
+        cause = _('"{cell}" looks like a row of totals, not an item. Remove it.')
+        raise entries.error(rows, cause.format(cell=items[rows[0]]))
 
 
 def _spread(entries: Entries, field: str, columns: dict[str, list[str]]) -> None:
     """Makes a row of each cell, in reading order."""
-    rows = [row for row in range(len(entries)) for _ in columns]
+    rows = [row for row in range(len(entries)) for _name in columns]
     names = [*columns] * len(entries)
     entries.sources, entries.places = entries.sources * len(columns), [entries.places[row] for row in rows]
     entries.columns = {name: [column[row] for row in rows] for name, column in entries.columns.items()}
@@ -131,11 +137,20 @@ def _exported(entries: Entries, columns: dict[str, list[str]]) -> None:
         entries.columns |= {name: columns[name] for name in ("weighted", "flipped") if name in columns}
         entries["status"] = statuses
         entries.keep(each(lambda status: status not in _UNCOUNTED, statuses))
-        entries.notes += [
-            f"Left out {counted(counts[s], 'rating')} {why}." for s, why in _UNCOUNTED.items() if counts[s]
-        ]
+        entries.notes += [_left_out(status, counts[status]) for status in _UNCOUNTED if counts[status]]
     elif any(counts):
-        entries.notes.append(f"The status column of {entries.files[0].name} was not used: every row counts.")
+        note = _("The status column of {file} was not used: every row counts.")
+        entries.notes.append(note.format(file=entries.files[0].name))
+
+
+def _left_out(status: str, n: int) -> str:
+    return {
+        "excluded": ngettext("Left out {n} rating by excluded raters.", "Left out {n} ratings by excluded raters.", n),
+        "practice": ngettext("Left out {n} rating from practice.", "Left out {n} ratings from practice.", n),
+        "check": ngettext(
+            "Left out {n} rating from attention checks.", "Left out {n} ratings from attention checks.", n
+        ),
+    }[status].format(n=numeral(n))
 
 
 def _doubt_odd_raters(entries: Entries) -> None:
@@ -147,11 +162,9 @@ def _doubt_odd_raters(entries: Entries) -> None:
     for rater, own in used.items() if len(used) > 2 else ():
         others = set().union(*(theirs for other, theirs in used.items() if other != rater))
         if own.isdisjoint(others) and (own <= words or others <= words):
-            entries.doubts.append(
-                entries.error(
-                    rows[rater],
-                    f'"{cells[rows[rater][0]]}" is in "{rater}", a column with no value that others use. Remove the '
-                    f"column if it is not a rater's, or {LIST_THE_SCALE}.",
-                )
+            cause = _(
+                '"{cell}" is in "{column}", a column with no value that others use. Remove the column if it is not a '
+                "rater's, or give every value as the scale (on the command line, --scale)."
             )
+            entries.doubts.append(entries.error(rows[rater], cause.format(cell=cells[rows[rater][0]], column=rater)))
             return

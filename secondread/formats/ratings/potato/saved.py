@@ -11,19 +11,23 @@ from secondread.formats.ratings.sheets import named_fields
 from secondread.formats.ratings.spellings import is_missing
 from secondread.formats.source import Source
 from secondread.formats.tables import Row, Table, as_text
+from secondread.language import gettext as _
+from secondread.language import gettext_noop, ngettext
 
 STATE = "user_state.json"
 _LABELS = "instance_id_to_label_to_value"
-_NO_ORDER = (
+_NO_ORDER = gettext_noop(
     "Potato may have shuffled the sides, and this file lacks the order shown. Give Potato's task folder or a zip of "
-    f"it, or each rater's {STATE}."
+    "it, or each rater's user_state.json."
 )
-_DEALT = (
+_DEALT = gettext_noop(
     "Potato 1 deals the texts out to the sides afresh at each start (list_as_text has randomization: value), and "
     "keeps no order. Make a sheet with the columns item, rater, shown_a, shown_b and value."
 )
-_MAYBE_DEALT = "Potato 1 may have shuffled the texts. Give the task folder or a zip of it, with its .yaml file."
-_TOO_MANY = "the item has more than two summaries, of which Potato showed two at random."
+_MAYBE_DEALT = gettext_noop(
+    "Potato 1 may have shuffled the texts. Give the task folder or a zip of it, with its .yaml file."
+)
+_TOO_MANY = gettext_noop("the item has more than two summaries, of which Potato showed two at random.")
 
 
 @dataclass(frozen=True)
@@ -60,14 +64,22 @@ def read_saved(files: Sequence[tuple[Source, Table]], tasks: Tasks, answers: Ans
                 nameless.append(source)
     if nameless and not exported:
         raise nameless[0].error(
-            "does not say who the rater is: Potato 1 keeps that in the name of the file's folder. Give the whole "
-            "output folder or a zip of it, or the annotated_instances file at its top, which has every rater."
+            _(
+                "does not say who the rater is: Potato 1 keeps that in the name of the file's folder. Give the whole "
+                "output folder or a zip of it, or the annotated_instances file at its top, which has every rater."
+            )
         )
     # An export is a copy of the raters' own files, and may be older.
     raters = {saved.visit.rater for saved in own}
     found = own + [saved for saved in exported if saved.visit.rater not in raters]
     kept = [saved for saved in found if not _is_aside(saved)]
-    answers.skipped(len(found) - len(kept), "answered page", "of Potato's surveys and checks")
+    aside = len(found) - len(kept)
+    note = ngettext(
+        "Left out {n} answered page of Potato's surveys and checks.",
+        "Left out {n} answered pages of Potato's surveys and checks.",
+        aside,
+    )
+    answers.skipped(aside, note)
     return kept
 
 
@@ -94,7 +106,7 @@ def _state(source: Source, state: dict[str, Any], task: Task, answers: Answers) 
             if all(isinstance(place, int) for place in order) and (not task.config or task.config.shows(scheme))
         ]
         item = as_text(key)
-        visit = Visit(source, f"item {item}", item, rater, task.items.get(item, {}), model)
+        visit = Visit(source, _("item {item}").format(item=item), item, rater, task.items.get(item, {}), model)
         unknown = _TOO_MANY if any(sorted(order) != [0, 1] for order in shuffles) else ""
         yield _saved(replace(visit, swapped=shuffles.count([1, 0]) % 2 == 1, unknown_order=unknown), labels, task)
 
@@ -124,7 +136,7 @@ def _unflattened(cells: dict[str, Any], task: Task) -> dict[str, dict[str, Any]]
     """Version 1 names a column scheme:::label, and version 2 scheme.label, where either part may hold a dot."""
     labels: dict[str, dict[str, Any]] = defaultdict(dict)
     for column, cell in cells.items():
-        scheme, _, label = column.partition(":::" if "displayed_text" in cells else ".")
+        scheme, _mark, label = column.partition(":::" if "displayed_text" in cells else ".")
         if "displayed_text" not in cells:
             known = [name for name in (task.config.schemes if task.config else ()) if column.startswith(f"{name}.")]
             chosen = [column.removesuffix(f".{cell}")] if column.endswith(f".{cell}") else []

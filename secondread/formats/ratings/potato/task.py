@@ -8,6 +8,7 @@ from typing import Any
 from secondread.formats.ratings.answers import details, laid_out
 from secondread.formats.source import Source
 from secondread.formats.tables import SUFFIXES, as_text, read_table
+from secondread.language import gettext as _
 
 CONFIG_SUFFIXES = (".yaml", ".yml")
 CHECKS = "quality_control_results.json"
@@ -29,7 +30,7 @@ class Config:
         try:
             found = yaml.safe_load(source.text())
         except (yaml.YAMLError, ValueError, RecursionError) as error:
-            raise source.error("is not valid YAML.") from error
+            raise source.error(_("is not valid YAML.")) from error
         if not isinstance(found, dict) or "annotation_task_name" not in found:
             return None
         with laid_out(source, "Potato"):
@@ -72,7 +73,7 @@ class Tasks:
         self._configs: dict[str, Config] = {}
         for source in (source for source in sources if source.suffix in CONFIG_SUFFIXES):
             if not (config := Config.read(source)):
-                raise source.error("is not the configuration of a Potato task.")
+                raise source.error(_("is not the configuration of a Potato task."))
             self._configs[source.name] = config
         wanted = {CHECKS, *(name for config in self._configs.values() for name in config.data_files)}
         self._beside = [source for source in sources if path_of(source).name in wanted]
