@@ -1,48 +1,62 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from secondread.formats.columns import NUMBERED, SUMMARY
 from secondread.formats.dialogues import NAME_LENGTH, Options
-from secondread.formats.languages import NAMES
+from secondread.formats.languages import NAMES, language_name
 from secondread.formats.tables import Table
+from secondread.text import fold
 
 _USES = {
-    "": "Keep, but do not show",
-    "dialogue": "Dialogue",
-    "id": "Id",
-    "reference": "Reference summary",
-    SUMMARY: "A system’s summary",
-    "label": "Label or note section",
-    "language": "Language",
-    "split": "Split",
-    "speaker": "Speaker (one row per turn)",
-    "system": "Name of the summary’s system",
-    "summaries": "Summaries by system (JSON)",
-    "selected": "Selected system",
+    "": gettext_lazy("Keep, but do not show"),
+    "dialogue": gettext_lazy("Dialogue"),
+    "id": gettext_lazy("Id"),
+    "reference": gettext_lazy("Reference summary"),
+    SUMMARY: gettext_lazy("A system’s summary"),
+    "label": gettext_lazy("Label or note section"),
+    "language": gettext_lazy("Language"),
+    "split": gettext_lazy("Split"),
+    "speaker": gettext_lazy("Speaker (one row per turn)"),
+    "system": gettext_lazy("Name of the summary’s system"),
+    "summaries": gettext_lazy("Summaries by system (JSON)"),
+    "selected": gettext_lazy("Selected system"),
 }
 _SAMPLE = 90
+
+
+def _languages() -> list[tuple[str, str]]:
+    return [("", _("Detect")), *sorted(((code, language_name(code)) for code in NAMES), key=lambda pair: fold(pair[1]))]
 
 
 class ImportForm(forms.Form):
     """Has a choice of use for each column of `table`, which starts at the `guessed` one."""
 
     corpus = forms.CharField(
+        label=gettext_lazy("Corpus"),
         max_length=NAME_LENGTH,
-        help_text="A new name, or an existing one to add to.",
+        help_text=gettext_lazy("A new name, or an existing one to add to."),
         widget=forms.TextInput({"list": "corpora", "autocomplete": "off"}),
     )
-    split = forms.CharField(max_length=NAME_LENGTH, required=False, help_text="Such as test. Ids may restart in each.")
-    language = forms.ChoiceField(
-        choices=[("", "Detect"), *sorted(NAMES.items(), key=lambda pair: pair[1])],
-        required=False,
-        help_text="Where the file does not say.",
-    )
-    system = forms.CharField(
-        label="Summaries by",
+    split = forms.CharField(
+        label=gettext_lazy("Split"),
         max_length=NAME_LENGTH,
         required=False,
-        help_text="A system’s name, if they are not the reference.",
+        help_text=gettext_lazy("Such as test. Ids may restart in each."),
+    )
+    language = forms.ChoiceField(
+        label=gettext_lazy("Language"),
+        choices=_languages,
+        required=False,
+        help_text=gettext_lazy("Where the file does not say."),
+    )
+    system = forms.CharField(
+        label=gettext_lazy("Summaries by"),
+        max_length=NAME_LENGTH,
+        required=False,
+        help_text=gettext_lazy("A system’s name, if they are not the reference."),
     )
 
     def __init__(self, data: Any, *, table: Table | None, guessed: dict[str, str], corpus: str) -> None:
@@ -52,7 +66,8 @@ class ImportForm(forms.Form):
         super().__init__(data or {"corpus": corpus, **defaults})
         for column in self._table.columns:
             own = guessed[column] if guessed.get(column, "").startswith(SUMMARY) else SUMMARY + column
-            label = "Numbered systems’ summaries" if own == NUMBERED else f"Summary by “{own.removeprefix(SUMMARY)}”"
+            named = _("Summary by “{system}”").format(system=own.removeprefix(SUMMARY))
+            label = _("Numbered systems’ summaries") if own == NUMBERED else named
             choices = [(own, label) if use == SUMMARY else (use, title) for use, title in _USES.items()]
             self.fields[self._name(column)] = forms.ChoiceField(choices=choices, required=False, label=column)
 
@@ -67,7 +82,7 @@ class ImportForm(forms.Form):
     def clean(self) -> None:
         uses = [use for use in self._uses().values() if use]
         if self._uses() != self._guesses() and (twice := next((use for use in uses if uses.count(use) > 1), None)):
-            raise forms.ValidationError(f"Only one column can be “{_USES.get(twice, twice)}”.")
+            raise forms.ValidationError(_("Only one column can be “{use}”.").format(use=_USES.get(twice, twice)))
 
     def options(self) -> Options:
         values = {name: self.cleaned_data[name] for name in ("split", "language", "system")}

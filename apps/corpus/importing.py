@@ -3,20 +3,38 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from apps.core import sql
+from apps.corpus import recordings
 from apps.corpus.models import Corpus, Document, Summary, System, document_key
 from apps.corpus.queries import checked_name, split_named
 from secondread.errors import UserError
-from secondread.formats.dialogues import TEXT_SUFFIXES, Options, Parsed, read_dialogues
+from secondread.formats.bundles import Bundle, gather, read_bundle
+from secondread.formats.dialogues import TEXT_SUFFIXES, Options, Parsed
 from secondread.formats.source import Source
-from secondread.records import Dialogue, spoken, transcript
-from secondread.text import counted, fold
+from secondread.language import numeral
+from secondread.records import Dialogue, Turn, spoken, transcript
+from secondread.text import fold
 
 _BATCH = 400
 _CONFLICTS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What an import would store. Making it stores nothing, so a preview can show it."""
+
+    corpus: str
+    options: Options
+    files: list[Parsed]
+    owners: list[recordings.Key]
+    """The dialogue of each of the bundle's recordings."""
+    notes: list[str]
 
 
 @dataclass
@@ -24,31 +42,61 @@ class Imported:
     corpus: Corpus
     dialogues: int = 0
     summaries: int = 0
+    recordings: int = 0
     already_there: int = 0
     systems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    met: set[tuple[str, str]] = field(default_factory=set, repr=False)
+    """A dialogue that comes in two of the import's files counts once."""
 
     def as_json(self) -> dict[str, object]:
-        return vars(self) | {"corpus": self.corpus.name, "corpus_id": self.corpus.id}
+        counts = {name: value for name, value in vars(self).items() if name != "met"}
+        return counts | {"corpus": self.corpus.name, "corpus_id": self.corpus.id}
 
     def __str__(self) -> str:
-        dialogues, summaries = counted(self.dialogues, "dialogue"), counted(self.summaries, "summary", "summaries")
-        known = f" Already there: {self.already_there:,}." if self.already_there else ""
-        systems = f" Systems read: {', '.join(self.systems)}." if self.systems else ""
-        return f"Added {dialogues} and {summaries} to {self.corpus}.{known}{systems}"
+        summaries = ngettext("{n} summary", "{n} summaries", self.summaries).format(n=numeral(self.summaries))
+        added = _("Added {dialogues} and {summaries} to {corpus}.")
+        sentences = [added.format(dialogues=_dialogues(self.dialogues), summaries=summaries, corpus=self.corpus)]
+        if self.recordings:
+            audio = ngettext("Added {n} recording.", "Added {n} recordings.", self.recordings)
+            sentences.append(audio.format(n=numeral(self.recordings)))
+        if self.already_there:
+            sentences.append(_("Already there: {n}.").format(n=numeral(self.already_there)))
+        if self.systems:
+            sentences.append(_("Systems read: {names}.").format(names=", ".join(self.systems)))
+        return " ".join([*sentences, *self.notes])
 
 
-def import_files(sources: Iterable[Source], *, corpus: str, options: Options) -> Imported:
+def import_files(sources: Iterable[Source | Path], *, corpus: str, options: Options) -> Imported:
+    """A path may be a folder's."""
+    return import_bundle(gather(sources), corpus=corpus, options=options)
+
+
+def plan_import(bundle: Bundle, *, corpus: str, options: Options) -> Plan:
     name, split = checked_name(corpus, "corpus"), options.split.strip() and checked_name(options.split, "split")
     existing = Corpus.objects.filter(name__iexact=name).first()
     if existing:  # "Dev" after "dev" would otherwise import everything a second time.
-        split = split_named(existing, split)
+        name, split = existing.name, split_named(existing, split)
     options = replace(options, split=split, system=options.system.strip() and checked_name(options.system, "system"))
-    files = [read_dialogues(source, options) for source in sources]
-    with transaction.atomic():
-        imported = Imported(existing or Corpus.objects.get_or_create(name=name)[0])
-        for parsed in files:
-            _import_file(imported, parsed, options)
+    files, notes = read_bundle(bundle, options)
+    arriving = dict.fromkeys((d.split, d.id) for parsed in files for d in parsed.dialogues if d.turns)
+    owners = recordings.owners(bundle.recordings, arriving=arriving, corpus=existing, split=split)
+    return Plan(name, options, files, owners, notes)
+
+
+def import_bundle(bundle: Bundle, *, corpus: str, options: Options) -> Imported:
+    plan = plan_import(bundle, corpus=corpus, options=options)
+    with recordings.written(bundle.recordings) as audio, transaction.atomic():
+        imported = Imported(Corpus.objects.get_or_create(name=plan.corpus)[0], notes=plan.notes)
+        for parsed in plan.files:
+            _import_file(imported, parsed, plan.options)
+        for recording, file, key in zip(audio, bundle.recordings, plan.owners, strict=True):
+            imported.recordings += recordings.attach(recording, file=file, corpus=imported.corpus, key=key)
     return imported
+
+
+def _dialogues(count: int) -> str:
+    return ngettext("{n} dialogue", "{n} dialogues", count).format(n=numeral(count))
 
 
 def _import_file(imported: Imported, parsed: Parsed, options: Options) -> None:
@@ -60,8 +108,9 @@ def _import_file(imported: Imported, parsed: Parsed, options: Options) -> None:
         for dialogue, cause in _store(imported, dialogues[start : start + _BATCH], systems, options)
     ]
     if conflicts:
-        more = [f"… and {len(conflicts) - _CONFLICTS_SHOWN:,} more."] * (len(conflicts) > _CONFLICTS_SHOWN)
-        raise UserError("\n".join([*map(str, conflicts[:_CONFLICTS_SHOWN]), *more, "Nothing was imported."]))
+        rest = len(conflicts) - _CONFLICTS_SHOWN
+        more = [ngettext("… and {n} more.", "… and {n} more.", rest).format(n=numeral(rest))] if rest > 0 else []
+        raise UserError("\n".join([*map(str, conflicts[:_CONFLICTS_SHOWN]), *more, _("Nothing was imported.")]))
 
 
 def _placed(corpus: Corpus, parsed: Parsed, split: str) -> list[Dialogue]:
@@ -71,16 +120,20 @@ def _placed(corpus: Corpus, parsed: Parsed, split: str) -> list[Dialogue]:
         first = parsed.dialogues[0].turns if parsed.source.suffix in TEXT_SUFFIXES else []
         if len(first) == 1 and not first[0]["speaker"] and 2 < first[0]["text"].count("\n") + 1 == ids.count():
             raise parsed.source.error(
-                "has no speakers, and a line for each stored dialogue, so it looks like summaries. Name their system "
-                "(on the command line, --system NAME)."
+                _(
+                    "has no speakers, and a line for each stored dialogue, so it looks like summaries. "
+                    "Name their system (on the command line, --system NAME)."
+                )
             )
         return parsed.dialogues
     if len(ids) != len(parsed.dialogues):
-        where = f'in the split "{split}"' if split else "without a split"
-        raise parsed.source.error(
-            f"has {counted(len(parsed.dialogues), 'line')}, but {corpus} has {counted(len(ids), 'dialogue')} {where}. "
-            "A text file of summaries needs one line for each, in order."
-        )
+        if split:
+            cause = _('has {lines}, but {corpus} has {dialogues} in the split "{split}".')
+        else:
+            cause = _("has {lines}, but {corpus} has {dialogues} without a split.")
+        lines = ngettext("{n} line", "{n} lines", len(parsed.dialogues)).format(n=numeral(len(parsed.dialogues)))
+        cause = cause.format(lines=lines, corpus=corpus, dialogues=_dialogues(len(ids)), split=split)
+        raise parsed.source.error(" ".join([cause, _("A text file of summaries needs one line for each, in order.")]))
     return [replace(dialogue, id=known) for dialogue, known in zip(parsed.dialogues, ids, strict=True)]
 
 
@@ -111,27 +164,41 @@ def _store(
         key, pk = document_key(dialogue.split, dialogue.id), ids.get((dialogue.split, dialogue.id))
         document = known.get((dialogue.split, dialogue.id))
         if pk is None:
-            conflicts.append((dialogue, f'"{key}" has no dialogue here or in {corpus}. Is its split given, and right?'))
+            cause = _('"{key}" has no dialogue here or in {corpus}. Is its split given, and right?')
+            conflicts.append((dialogue, cause.format(key=key, corpus=corpus)))
             continue
         if document and dialogue.turns and spoken(dialogue.turns) != spoken(document.turns):
-            advice = "If ids restart in each file, give each its own split."
-            conflicts.append((dialogue, f'"{key}" is already in {corpus}, with different text. {advice}'))
+            conflicts.append((dialogue, _difference(dialogue.turns, document.turns).format(key=key, corpus=corpus)))
             continue
         if document and dialogue.label and document.label not in ("", dialogue.label):
-            conflicts.append((dialogue, f'"{key}" is already in {corpus}, labelled "{document.label}".'))
+            cause = _('"{key}" is already in {corpus}, labelled "{label}".')
+            conflicts.append((dialogue, cause.format(key=key, corpus=corpus, label=document.label)))
         elif document:
-            imported.already_there += 1
+            imported.already_there += (dialogue.split, dialogue.id) not in imported.met
             _complete(document, dialogue, dialogue.language if options.language else "")
+        imported.met.add((dialogue.split, dialogue.id))
         for name, text in dialogue.summaries.items():
             earlier = texts.get((pk, systems[name].id))
             if earlier is None and systems[name].kind != System.Kind.IMPORTED:
-                conflicts.append((dialogue, f'"{name}" is a system that a run made. Use another name.'))
+                cause = _('"{name}" is a system that a run made. Use another name.')
+                conflicts.append((dialogue, cause.format(name=name)))
             elif earlier is None:
                 new_summaries.append((pk, systems[name].id, text))
             elif earlier != text:
-                conflicts.append((dialogue, f'"{key}" already has a different "{name}" summary. Use a new name.'))
+                cause = _('"{key}" already has a different "{name}" summary. Use a new name.')
+                conflicts.append((dialogue, cause.format(key=key, name=name)))
     imported.summaries += sql.insert(Summary, ("document_id", "system_id", "text"), new_summaries)
     return conflicts
+
+
+def _difference(turns: list[Turn], stored: list[Turn]) -> str:
+    if [turn["text"] for turn in turns] == [turn["text"] for turn in stored]:
+        return _(
+            '"{key}" is already in {corpus}, with other speakers. A stored dialogue never changes: use another corpus.'
+        )
+    return _(
+        '"{key}" is already in {corpus}, with different text. If ids restart in each file, give each its own split.'
+    )
 
 
 def _insert_documents(corpus: Corpus, dialogues: Sequence[Dialogue], systems: dict[str, System]) -> int:
@@ -154,9 +221,13 @@ def _insert_documents(corpus: Corpus, dialogues: Sequence[Dialogue], systems: di
 
 
 def _complete(document: Document, dialogue: Dialogue, language: str) -> None:
-    """A later file may bring a label or columns that the first one lacked, or correct a detected language."""
+    """A later file may bring a label, columns or times that the first one lacked, or correct a detected language."""
     label, extra = document.label or dialogue.label, {**dialogue.extra, **document.extra}
-    changes = {"label": label, "extra": extra, "language": language or document.language}
+    turns = [
+        {**old, "extra": new["extra"] | old.get("extra", {})} if "extra" in new else old
+        for old, new in zip(document.turns, dialogue.turns or document.turns, strict=True)
+    ]
+    changes = {"label": label, "extra": extra, "turns": turns, "language": language or document.language}
     if any(getattr(document, name) != value for name, value in changes.items()):
         search_text = _search_text(document.external_id, label, document.text)
         Document.objects.filter(id=document.id).update(**changes, search_text=search_text)

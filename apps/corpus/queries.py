@@ -8,6 +8,8 @@ from typing import TypeVar
 
 from django.db import transaction
 from django.db.models import Count, Model, QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop, pgettext
 
 from apps.corpus.models import Corpus, Document, Summary, System
 from secondread.errors import UserError
@@ -16,6 +18,21 @@ from secondread.text import clean, fold, listed
 
 _SEARCH_WORDS = 12
 _CHUNK = 900
+# A sentence for each kind of thing, as French words agree with it.
+_BAD_NAME = {
+    "corpus": gettext_noop("The corpus needs a name of 1 to {most} characters."),
+    "split": gettext_noop("The split needs a name of 1 to {most} characters."),
+    "system": gettext_noop("The system needs a name of 1 to {most} characters."),
+    "study": gettext_noop("The study needs a name of 1 to {most} characters."),
+    "rater": gettext_noop("The rater needs a name of 1 to {most} characters."),
+    "": gettext_noop("A name needs 1 to {most} characters."),
+}
+_UNKNOWN = {
+    "corpus": gettext_noop('There is no corpus "{name}".'),
+    "study": gettext_noop('There is no study "{name}".'),
+    "rater": gettext_noop('There is no rater "{name}".'),
+    "": gettext_noop('Nothing is named "{name}".'),
+}
 
 Row = TypeVar("Row", bound=Model)
 
@@ -23,7 +40,7 @@ Row = TypeVar("Row", bound=Model)
 def checked_name(name: str, what: str) -> str:
     name = " ".join(clean(name).split())
     if not 0 < len(name) <= NAME_LENGTH:
-        raise UserError(f"The {what} needs a name of 1 to {NAME_LENGTH} characters.")
+        raise UserError(_(_BAD_NAME.get(what, _BAD_NAME[""])).format(most=NAME_LENGTH))
     return name
 
 
@@ -33,11 +50,12 @@ def named(rows: QuerySet[Row], name: str, what: str, *, first_step: str) -> Row:
     if found := rows.filter(name=name).first() or rows.filter(name__iexact=name).first():
         return found
     known = listed(list(rows.values_list("name", flat=True)), 30)
-    raise UserError(f'There is no {what} "{name}". ' + (f"There are: {known}." if known else first_step))
+    missing = _(_UNKNOWN.get(what, _UNKNOWN[""])).format(name=name)
+    raise UserError(" ".join([missing, _("There are: {names}.").format(names=known) if known else first_step]))
 
 
 def corpus_named(name: str) -> Corpus:
-    return named(Corpus.objects.all(), name, "corpus", first_step="Import one first.")
+    return named(Corpus.objects.all(), name, "corpus", first_step=pgettext("corpus", "Import one first."))
 
 
 def split_named(corpus: Corpus, name: str) -> str:
@@ -49,7 +67,11 @@ def split_named(corpus: Corpus, name: str) -> str:
 def systems_named(corpus: Corpus, names: Sequence[str]) -> list[System]:
     systems = {system.name: system for system in corpus.systems.all()}
     if missing := [name for name in names if name not in systems]:
-        raise UserError(f'{corpus} has no system "{missing[0]}". Its systems are: {", ".join(systems) or "none"}.')
+        if systems:
+            cause = _('{corpus} has no system "{name}". Its systems are: {names}.')
+        else:
+            cause = _('{corpus} has no system "{name}". Its systems are: none.')
+        raise UserError(cause.format(corpus=corpus, name=missing[0], names=", ".join(systems)))
     return [systems[name] for name in dict.fromkeys(names)]
 
 

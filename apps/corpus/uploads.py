@@ -20,7 +20,8 @@ def stage(user: User, sources: Sequence[Source]) -> str:
     key = secrets.token_hex(16)
     for number, source in enumerate(sources):
         folder = _folder(user, key) / f"{number:05}"
-        folder.mkdir(parents=True)
+        _folder(user, key).mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir()
         (folder / "name").write_text(source.name, encoding="utf-8")
         (folder / "data").write_bytes(source.data)
     return key

@@ -1,21 +1,26 @@
 """Browsing a corpus, and importing files into one."""
 
 from pathlib import PurePath
+from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from apps.core.web import download, errors_on, page_of, researcher, uploaded, whole_number
-from apps.corpus import queries, uploads
+from apps.corpus import queries, recordings, uploads
 from apps.corpus.forms import ImportForm
-from apps.corpus.importing import import_files
-from apps.corpus.models import Corpus, Document
+from apps.corpus.importing import Plan, import_bundle, plan_import
+from apps.corpus.models import Corpus, Document, document_key
 from secondread.errors import UserError
-from secondread.formats.dialogues import TEXT_SUFFIXES, Options, json_lines, read_columns, read_dialogues
+from secondread.formats.bundles import IMPORTABLE, gather
+from secondread.formats.dialogues import TEXT_SUFFIXES, Options, json_lines, read_columns
 from secondread.formats.languages import language_name
+from secondread.records import Dialogue
+from secondread.text import listed
 
 
 def chosen_corpus(request: HttpRequest) -> Corpus | None:
@@ -49,11 +54,16 @@ def dialogue_page(request: HttpRequest, document_id: int) -> HttpResponse:
     context = {
         "document": document,
         "summaries": document.summaries.filter(parent=None).select_related("system").prefetch_related("copies__system"),
+        "audio": reverse("dialogue-audio", args=[document.id]) if recordings.has_recording(document.id) else "",
         "extra": list(document.extra.items()),
         "previous": siblings.filter(id__lt=document.id).last(),
         "next": siblings.filter(id__gt=document.id).first(),
     }
     return render(request, "corpus/dialogue.html", context)
+
+
+def audio(request: HttpRequest, document_id: int) -> HttpResponseBase:
+    return recordings.response(request, document_id)
 
 
 def export(request: HttpRequest, corpus_id: int) -> HttpResponseBase:
@@ -65,7 +75,7 @@ def upload(request: HttpRequest) -> HttpResponse:
     if files := request.FILES.getlist("files"):
         key = uploads.stage(researcher(request), uploaded(files))
         return redirect(f"{reverse('preview', args=[key])}?{urlencode({'corpus': request.GET.get('corpus', '')})}")
-    return render(request, "corpus/upload.html", {"error": "Choose a file first." if request.method == "POST" else ""})
+    return _upload_page(request, _("Choose a file first.") if request.method == "POST" else "")
 
 
 def preview(request: HttpRequest, key: str) -> HttpResponse:
@@ -73,33 +83,44 @@ def preview(request: HttpRequest, key: str) -> HttpResponse:
     user = researcher(request)
     sources = uploads.staged(user, key)
     if not sources:
-        return render(
-            request, "corpus/upload.html", {"error": "That upload is already imported or too old."}, status=410
-        )
+        return _upload_page(request, _("That upload is already imported or too old."), status=410)
     try:
-        first = next((source for source in sources if source.suffix not in TEXT_SUFFIXES), None)
+        bundle = gather(sources)
+        first = next((source for source in bundle.files if source.suffix not in TEXT_SUFFIXES), None)
         table, guessed = read_columns(first, Options()) if first else (None, {})
     except UserError as error:
         uploads.discard(user, key)
-        return render(request, "corpus/upload.html", {"error": error}, status=422)
+        return _upload_page(request, str(error), status=422)
     name = request.GET.get("corpus") or PurePath(sources[0].name).stem
     form = ImportForm(request.POST, table=table, guessed=guessed, corpus=name)
-    dialogues = []
+    context: dict[str, Any] = {"form": form, "sources": sources, "corpora": Corpus.objects.all()}
     if form.is_valid():
         with errors_on(form):
             if request.method == "POST" and "preview" not in request.POST:
-                imported = import_files(sources, corpus=form.cleaned_data["corpus"], options=form.options())
+                imported = import_bundle(bundle, corpus=form.cleaned_data["corpus"], options=form.options())
                 uploads.discard(user, key)
                 messages.success(request, str(imported))
                 return redirect(imported.corpus)
-            dialogues = [d for source in sources for d in read_dialogues(source, form.options()).dialogues]
-    context = {
-        "form": form,
-        "sources": sources,
-        "dialogues": dialogues,
-        "sample": [vars(d) | {"summaries": list(d.summaries.items())} for d in dialogues[:3]],
-        "languages": sorted({language_name(d.language) for d in dialogues} - {""}),
-        "systems": sorted({name for d in dialogues for name in d.summaries}),
-        "corpora": Corpus.objects.all(),
-    }
+            context |= _shown(plan_import(bundle, corpus=form.cleaned_data["corpus"], options=form.options()))
     return render(request, "corpus/preview.html", context)
+
+
+def _upload_page(request: HttpRequest, error: str, status: int = 200) -> HttpResponse:
+    return render(request, "corpus/upload.html", {"error": error, "accept": ",".join(IMPORTABLE)}, status=status)
+
+
+def _shown(plan: Plan) -> dict[str, Any]:
+    """A dialogue that comes in two files counts once."""
+    rows = [d for parsed in plan.files for d in parsed.dialogues]
+    distinct: dict[object, Dialogue] = {}
+    for dialogue in rows:
+        distinct.setdefault((dialogue.split, dialogue.id or dialogue.line), dialogue)
+    dialogues = [*distinct.values()]
+    return {
+        "count": len(dialogues),
+        "sample": [vars(d) | {"summaries": list(d.summaries.items())} for d in dialogues[:3]],
+        "languages": listed(sorted({language_name(d.language) for d in dialogues} - {""})),
+        "systems": ", ".join(sorted({name for d in rows for name in d.summaries})),
+        "recorded": [document_key(*key) for key in plan.owners],
+        "notes": plan.notes,
+    }

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from secondread.formats.source import Source
 from secondread.formats.tables import column_key
 from secondread.formats.turns import TEXT_KEYS
+from secondread.language import gettext as _
 
 _DIALOGUE_IDS = ("dialogueid", "dialogid", "conversationid", "callid")
 # Each field's column names, best first. DialogSum's and MTS-Dialog's are among them.
@@ -40,13 +41,16 @@ def map_columns(source: Source, columns: list[str], chosen: Mapping[str, str], *
     fields: dict[str, str] = {}
     for field, wanted in chosen.items():
         if field not in FIELDS and field != "summary" and not field.startswith(SUMMARY):
-            raise source.error(f'"{field}" is not a field. Use one of {", ".join(FIELDS)}, or {SUMMARY}NAME.')
+            cause = _('"{field}" is not a field. Use one of {fields}, or summary:NAME.')
+            raise source.error(cause.format(field=field, fields=", ".join(FIELDS)))
         if wanted:
             matches = [c for c in columns if c == wanted] or [c for c in columns if column_key(c) == column_key(wanted)]
             if not matches:
-                raise source.error(f'has no column "{wanted}". Its columns are: {", ".join(columns)}.')
+                cause = _('has no column "{column}". Its columns are: {columns}.')
+                raise source.error(cause.format(column=wanted, columns=", ".join(columns)))
             if matches[0] in fields:
-                raise source.error(f'the column "{wanted}" cannot be both {fields[matches[0]]} and {field}.')
+                cause = _('the column "{column}" cannot be both {one} and {other}.')
+                raise source.error(cause.format(column=wanted, one=fields[matches[0]], other=field))
             fields[matches[0]] = "reference" if field == "summary" else field
     if not guess:
         return fields

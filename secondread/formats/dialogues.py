@@ -14,6 +14,7 @@ from secondread.formats.columns import NUMBERED, SUMMARY, is_known, map_columns
 from secondread.formats.source import Source
 from secondread.formats.tables import SUFFIXES, Row, Table, as_text, column_key, read_table, storable
 from secondread.formats.turns import parse_turns, read_turns
+from secondread.language import gettext as _
 from secondread.records import Dialogue, Turn, spoken
 from secondread.text import clean, digest
 
@@ -50,15 +51,28 @@ def read_dialogues(source: Source, options: Options | None = None) -> Parsed:
         dialogues = _plain(source, options)
     else:
         dialogues = _from_table(source, *read_columns(source, options), options)
+    return Parsed(source, with_languages(dialogues))
+
+
+def with_languages(dialogues: list[Dialogue]) -> list[Dialogue]:
     unknown = [" ".join(turn["text"] for turn in d.turns) for d in dialogues if d.turns and not d.language]
     detected = iter(languages.detect(unknown))
-    return Parsed(source, [replace(d, language=next(detected)) if d.turns and not d.language else d for d in dialogues])
+    return [replace(d, language=next(detected)) if d.turns and not d.language else d for d in dialogues]
+
+
+def check_names(dialogue: Dialogue) -> None:
+    if "" in dialogue.summaries:
+        raise UserError(_("a summary's system has no name."))
+    if long := next((n for n in (dialogue.id, dialogue.split, *dialogue.summaries) if len(n) > NAME_LENGTH), None):
+        cause = _('"{name}…" is too long for an id, split or system: {most} characters at most.')
+        raise UserError(cause.format(name=long[:40], most=NAME_LENGTH))
 
 
 def read_columns(source: Source, options: Options) -> tuple[Table, dict[str, str]]:
     """A file's table, and the field that each of its columns fills."""
     if source.suffix not in SUFFIXES:
-        raise source.error(f"{source.suffix} files cannot be imported. Use .csv, .tsv, .xlsx, .json, .jsonl or .txt.")
+        cause = _("{suffix} files cannot be imported. Use .csv, .tsv, .xlsx, .json, .jsonl, .txt, .srt or .zip.")
+        raise source.error(cause.format(suffix=source.suffix))
     chosen = {column_key(column) for column in options.columns.values() if column}
     table = read_table(source, lambda name: is_known(name) or column_key(name) in chosen)
     return table, map_columns(source, table.columns, options.columns, guess=options.guess)
@@ -87,7 +101,7 @@ def _plain(source: Source, options: Options) -> list[Dialogue]:
     text = clean(source.text())
     blocks = [block for block in re.split(r"(?m)^[ \t]*(?:-{3,}|={3,})[ \t]*$", text) if block.strip()]
     if not blocks:
-        raise source.error("is empty.")
+        raise source.error(_("is empty."))
     stem, language = clean(PurePath(source.name).stem), languages.language_code(options.language)
     return [
         Dialogue(f"{stem}-{number}" if len(blocks) > 1 else stem, parse_turns(block), options.split, language)
@@ -107,10 +121,11 @@ def _from_table(source: Source, table: Table, fields: dict[str, str], options: O
     used = set(fields.values())
     summarised = any(name in ("reference", "summaries") or name.startswith(SUMMARY) for name in used)
     if "dialogue" not in used and not ("id" in used and summarised):
-        raise source.error(
-            f"no column holds the dialogue. Its columns are: {', '.join(table.columns)[:300]}. "
+        cause = _(
+            "no column holds the dialogue. Its columns are: {columns}. "
             "Say which one does (on the command line, --map dialogue=COLUMN)."
         )
+        raise source.error(cause.format(columns=", ".join(table.columns)[:300]))
     by_turn = "speaker" in used and not any(column_key(c) == "turns" for c, f in fields.items() if f == "dialogue")
     if not by_turn:
         fields = {column: name for column, name in fields.items() if name != "speaker"}
@@ -141,7 +156,7 @@ def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: st
 
     def text(name: str) -> str:
         if isinstance(values.get(name), list | dict):
-            raise UserError(f"{name.removeprefix(SUMMARY)} must be text, not a list or an object.")
+            raise UserError(_("{name} must be text, not a list or an object.").format(name=name.removeprefix(SUMMARY)))
         return as_text(values.get(name))
 
     by_turn = "speaker" in fields.values()
@@ -153,11 +168,12 @@ def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: st
         turns = read_turns(_decoded(values.get("dialogue")))
     summaries_only = "dialogue" not in fields.values() and text("id")
     if not (by_turn or summaries_only or any(turn["text"] for turn in turns)):
-        raise UserError("the dialogue is empty." if "dialogue" in fields.values() else "this summary has no id.")
+        raise UserError(_("the dialogue is empty.") if "dialogue" in fields.values() else _("this summary has no id."))
     if by_turn and not (text("id") or default_id):
-        raise UserError("this turn has no dialogue id.")
+        raise UserError(_("this turn has no dialogue id."))
     if options.split and text("split") not in ("", options.split):
-        raise UserError(f'its split is "{text("split")}", but "{options.split}" was asked for. Give only one of them.')
+        cause = _('its split is "{own}", but "{asked}" was asked for. Give only one of them.')
+        raise UserError(cause.format(own=text("split"), asked=options.split))
 
     summaries = _named_summaries(_decoded(values.get("summaries", {})))
     summaries |= {name.removeprefix(SUMMARY): text(name) for name in values if name.startswith(SUMMARY)}
@@ -167,7 +183,9 @@ def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: st
         extra |= {column: value for column, value in row.cells.items() if fields.get(column) == "system"}
     summaries = {clean(name): summary for name, summary in summaries.items() if summary}
     if text("selected") and text("selected") not in summaries:
-        raise UserError(f'"selected" names "{text("selected")}", which is not one of its summaries.')
+        raise UserError(
+            _('"selected" names "{name}", which is not one of its summaries.').format(name=text("selected"))
+        )
 
     dialogue = Dialogue(
         id=text("id") or default_id or digest(spoken(turns))[:12],
@@ -180,10 +198,7 @@ def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: st
         extra=extra,
         line=row.line,
     )
-    if "" in summaries:
-        raise UserError("a summary's system has no name.")
-    if long := next((n for n in (dialogue.id, dialogue.split, *summaries) if len(n) > NAME_LENGTH), None):
-        raise UserError(f'"{long[:40]}…" is too long for an id, split or system: {NAME_LENGTH} characters at most.')
+    check_names(dialogue)
     return dialogue
 
 
@@ -193,13 +208,14 @@ def _decoded(value: Any) -> Any:
         try:
             return json.loads(value)
         except (ValueError, RecursionError) as error:
-            raise UserError(f"a cell starts like JSON, but is not valid ({error}).") from error
+            raise UserError(_("a cell starts like JSON, but is not valid ({reason}).").format(reason=error)) from error
     return value
 
 
 def _named_summaries(value: Any) -> dict[str, str]:
     if not isinstance(value, dict) or any(isinstance(text, list | dict) for text in value.values()):
-        raise UserError('"summaries" must give each system\'s name and text, as in {"reference": "..."}.')
+        cause = _('"summaries" must give each system\'s name and text, as in {example}.')
+        raise UserError(cause.format(example='{"reference": "..."}'))
     return {name: as_text(text) for name, text in value.items()}
 
 
@@ -208,10 +224,12 @@ def _merge(first: Dialogue, again: Dialogue, *, by_turn: bool) -> Dialogue:
     if by_turn:
         first.turns.extend(again.turns)
     elif again.turns and spoken(again.turns) != spoken(first.turns):
-        raise UserError(f'the id "{first.id}" is also on line {first.line}, with a different dialogue.')
+        cause = _('the id "{id}" is also on line {line}, with a different dialogue.')
+        raise UserError(cause.format(id=first.id, line=first.line))
     for name, text in again.summaries.items():
         if first.summaries.get(name, text) != text:
-            raise UserError(f'the id "{first.id}" is also on line {first.line}, with a different "{name}" summary.')
+            cause = _('the id "{id}" is also on line {line}, with a different "{system}" summary.')
+            raise UserError(cause.format(id=first.id, line=first.line, system=name))
     # A column such as a score can differ from one system's row to the next.
     own = {f"{key} ({', '.join(again.summaries)})": v for key, v in again.extra.items() if first.extra.get(key, v) != v}
     summaries, extra = {**first.summaries, **again.summaries}, {**again.extra, **first.extra, **own}

@@ -6,15 +6,40 @@ from functools import cache
 from typing import Any
 
 from secondread.errors import UserError
+from secondread.language import gettext as _
+from secondread.language import gettext_noop
 from secondread.text import fold
 
 NAMES = {
-    "ar": "Arabic", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek", "en": "English", "es": "Spanish",
-    "fa": "Persian", "fi": "Finnish", "fr": "French", "he": "Hebrew", "hi": "Hindi", "hu": "Hungarian",
-    "id": "Indonesian", "it": "Italian", "ja": "Japanese", "ko": "Korean", "nl": "Dutch", "pl": "Polish",
-    "pt": "Portuguese", "ro": "Romanian", "ru": "Russian", "sv": "Swedish", "th": "Thai", "tr": "Turkish",
-    "uk": "Ukrainian", "vi": "Vietnamese", "zh": "Chinese",
-}  # fmt: skip
+    "ar": gettext_noop("Arabic"),
+    "cs": gettext_noop("Czech"),
+    "da": gettext_noop("Danish"),
+    "de": gettext_noop("German"),
+    "el": gettext_noop("Greek"),
+    "en": gettext_noop("English"),
+    "es": gettext_noop("Spanish"),
+    "fa": gettext_noop("Persian"),
+    "fi": gettext_noop("Finnish"),
+    "fr": gettext_noop("French"),
+    "he": gettext_noop("Hebrew"),
+    "hi": gettext_noop("Hindi"),
+    "hu": gettext_noop("Hungarian"),
+    "id": gettext_noop("Indonesian"),
+    "it": gettext_noop("Italian"),
+    "ja": gettext_noop("Japanese"),
+    "ko": gettext_noop("Korean"),
+    "nl": gettext_noop("Dutch"),
+    "pl": gettext_noop("Polish"),
+    "pt": gettext_noop("Portuguese"),
+    "ro": gettext_noop("Romanian"),
+    "ru": gettext_noop("Russian"),
+    "sv": gettext_noop("Swedish"),
+    "th": gettext_noop("Thai"),
+    "tr": gettext_noop("Turkish"),
+    "uk": gettext_noop("Ukrainian"),
+    "vi": gettext_noop("Vietnamese"),
+    "zh": gettext_noop("Chinese"),
+}
 _CODES = {name.lower(): code for code, name in NAMES.items()} | {
     "francais": "fr", "fra": "fr", "fre": "fr", "anglais": "en", "eng": "en", "zho": "zh",
 }  # fmt: skip
@@ -27,11 +52,11 @@ def language_code(value: str) -> str:
     word = re.split("[-_]", fold(value))[0]
     if word in _CODES or re.fullmatch("[a-z]{0,3}", word):
         return _CODES.get(word, word)
-    raise UserError(f'"{value}" is not a language. Use a code such as en or fr.')
+    raise UserError(_('"{name}" is not a language. Use a code such as en or fr.').format(name=value))
 
 
 def language_name(code: str) -> str:
-    return NAMES.get(code, code)
+    return _(NAMES[code]) if code in NAMES else code
 
 
 def detect(texts: Sequence[str]) -> list[str]:

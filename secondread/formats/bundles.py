@@ -1,0 +1,143 @@
+"""Sorts out all that one import was given: transcripts with their speakers, tables, recordings, and the rest."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from secondread.errors import UserError, located
+from secondread.formats import audio, languages
+from secondread.formats.archives import Member, in_folder, in_zip
+from secondread.formats.calls import CUE_READERS, read_call
+from secondread.formats.dialogues import (
+    TEXT_SUFFIXES,
+    Options,
+    Parsed,
+    check_names,
+    read_columns,
+    read_dialogues,
+    with_languages,
+)
+from secondread.formats.source import Source
+from secondread.formats.tables import SUFFIXES
+from secondread.language import gettext as _
+from secondread.language import ngettext
+from secondread.records import Dialogue
+from secondread.text import fold, listed
+
+_SPEAKERS = ".rttm"
+_OTHERS = {*SUFFIXES, *TEXT_SUFFIXES} - {""}
+IMPORTABLE = sorted({*_OTHERS, *CUE_READERS, _SPEAKERS, *audio.TYPES, ".zip"})
+_PAPERWORK = re.compile(r"(?:licen[cs]e|read.?me|lisez.?moi|copying|changelog)(?:[-_.][a-z]{2,6})?")
+_NAMES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Bundle:
+    files: list[Source]
+    """Tables and plain text, in the order given."""
+    calls: list[tuple[Source, Source | None]]
+    """Each timed transcript, with its file of speakers."""
+    recordings: list[Member]
+    left_out: list[str]
+
+
+def gather(given: Iterable[Source | Path]) -> Bundle:
+    """A file that was named must be importable, but a folder or a zip may hold other things too."""
+    named: list[Member] = []
+    found: list[Member] = []
+    for entry in given:
+        if isinstance(entry, Path) and entry.is_dir():
+            found += _not_empty(in_folder(entry), str(entry))
+        elif (member := Member.of(entry)).suffix == ".zip":
+            found += _not_empty(in_zip(member.read()), member.name)
+        else:
+            named.append(member)
+    members = [*named, *found]
+    transcripts = _by_name(member for member in members if member.suffix in CUE_READERS)
+    speakers = _by_name(member for member in members if member.suffix == _SPEAKERS)
+    recordings = _by_name(member for member in members if member.suffix in audio.TYPES)
+    if alone := next((member for name, member in speakers.items() if name not in transcripts), None):
+        alone.read()  # That it does not exist would be the better message.
+        cause = _("says who speaks when, but not what they say. Give {name}.srt with it.")
+        raise located(cause.format(name=alone.stem), alone.name)
+
+    files, left_out = [], []
+    for place, member in enumerate(members):
+        if member.suffix in (*CUE_READERS, _SPEAKERS, *audio.TYPES):
+            continue
+        # Whisper writes each transcript in several forms, side by side.
+        stray = place >= len(named) and (member.suffix not in _OTHERS or member.stem.casefold() in transcripts)
+        if stray or ((found or len(members) > 1) and _is_paperwork(member)):
+            left_out.append(member.path.name)
+        else:
+            files.append(member.read())
+    if not (files or transcripts or recordings):
+        raise UserError(_("None of these files holds dialogues: {names}.").format(names=listed(left_out, _NAMES_SHOWN)))
+    calls = [(m.read(), speakers[name].read() if name in speakers else None) for name, m in transcripts.items()]
+    return Bundle(files, calls, [*recordings.values()], left_out)
+
+
+def read_bundle(bundle: Bundle, options: Options) -> tuple[list[Parsed], list[str]]:
+    """The files in the order in which to store them, and what the user should know of how they were read.
+
+    Tables go before transcripts, as they may state a language that would otherwise be guessed. Summaries go last.
+    """
+    files = [read_dialogues(source, options) for source in bundle.files]
+    dialogues: list[Dialogue] = []
+    unsure: list[str] = []
+    unnamed: list[tuple[str, bool]] = []
+    for transcript, speakers in bundle.calls:
+        turns, doubts = read_call(transcript, speakers)
+        name, language = Member.of(transcript).path.name, languages.language_code(options.language)
+        dialogues.append(Dialogue(Member.of(transcript).stem, turns, options.split, language))
+        try:
+            check_names(dialogues[-1])
+        except UserError as error:
+            raise transcript.error(str(error)) from error
+        unsure += [_place(name, line) for line in doubts]
+        unnamed += [] if speakers else [(name, any(turn["speaker"] for turn in turns))]
+    calls = [Parsed(source, [d]) for (source, _rttm), d in zip(bundle.calls, with_languages(dialogues), strict=True)]
+    parsed = sorted([*files, *calls], key=lambda one: not any(d.turns for d in one.dialogues))
+    return parsed, _notes(bundle.left_out, unnamed, unsure)
+
+
+def _place(name: str, line: int) -> str:
+    return _("{file} (line {line})").format(file=name, line=line)
+
+
+def _notes(left_out: list[str], unnamed: Sequence[tuple[str, bool]], unsure: list[str]) -> list[str]:
+    prefixed, silent = ([name for name, named in unnamed if named == wanted] for wanted in (True, False))
+    notes = [
+        (silent, ngettext("{names} has no .rttm, so its turns have no speakers.",
+                          "{names} have no .rttm, so their turns have no speakers.", len(silent))),
+        (prefixed, ngettext("{names} has no .rttm, so its speakers come from its text.",
+                            "{names} have no .rttm, so their speakers come from their text.", len(prefixed))),
+        (unsure, _("The .rttm gives no one clear speaker for {names}.")),
+        (left_out, _("Left out: {names}.")),
+    ]  # fmt: skip
+    return [note.format(names=listed(names, _NAMES_SHOWN)) for names, note in notes if names]
+
+
+def _not_empty(members: list[Member], container: str) -> list[Member]:
+    if not members:
+        raise located(_("is empty."), container)
+    return members
+
+
+def _by_name(members: Iterable[Member]) -> dict[str, Member]:
+    """A call's files share a name, whatever their folders and letter case. A copy of a file counts once."""
+    found: dict[str, Member] = {}
+    for member in members:
+        first = found.setdefault(member.stem.casefold(), member)
+        if first is not member and first.read().data != member.read().data:
+            cause = _('differs from {other}, and both are named "{name}". Rename one, or leave it out.')
+            raise located(cause.format(other=first.name, name=member.stem), member.name)
+    return found
+
+
+def _is_paperwork(member: Member) -> bool:
+    """A licence, a README, or a data set's list of its recordings."""
+    if member.suffix in SUFFIXES and fold(member.stem) == "metadata":
+        return not {*read_columns(member.read(), Options())[1].values()} & {"dialogue", "id"}
+    return member.suffix not in SUFFIXES and _PAPERWORK.fullmatch(fold(member.stem)) is not None

@@ -1,0 +1,87 @@
+"""A call's turns, from its timed text and, where there is one, its file of speakers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from secondread.formats.cues import Cue, read_srt
+from secondread.formats.rttm import Segment, read_rttm
+from secondread.formats.source import Source
+from secondread.formats.turns import name_speakers, split_line
+from secondread.language import gettext as _
+from secondread.language import numeral
+from secondread.records import Turn
+
+CUE_READERS = {".srt": read_srt}
+_MOST_ASTRAY = 1 / 3
+_MOST_ASTRAY_IF_LENGTHS_DIFFER = 1 / 8
+_MOSTLY = 0.8
+_AS_LONG = 0.9
+_ROUNDING = 0.05
+
+
+def read_call(transcript: Source, speakers: Source | None) -> tuple[list[Turn], list[int]]:
+    """A turn for each cue, with its `start` and `end` in seconds, and the lines of cues whose speaker is in doubt."""
+    cues = CUE_READERS[transcript.suffix](transcript)
+    if speakers is None:
+        return _by_prefix(cues), []
+    segments = read_rttm(speakers)
+    matches = [_speaker(cue, segments) for cue in cues]
+    astray = [cue for cue, (_name, clear) in zip(cues, matches, strict=True) if not clear]
+    # Any call has someone speaking nearly all the time, so another call's file gives most cues some speaker too.
+    ends = max(cue.end for cue in cues), max(segment.end for segment in segments)
+    most = _MOST_ASTRAY if min(ends) >= _AS_LONG * max(ends) else _MOST_ASTRAY_IF_LENGTHS_DIFFER
+    if len(astray) > most * len(cues):
+        cause = _(
+            "this cue's times fit no one speaker in {file} (cues that do not fit: {count} of {total}). "
+            "Are the two files of the same recording?"
+        )
+        counts = {"count": numeral(len(astray)), "total": numeral(len(cues))}
+        raise transcript.error(cause.format(file=speakers.name, **counts), astray[0].line)
+    turns = [_turn(name, " ".join(cue.text), cue) for cue, (name, _clear) in zip(cues, matches, strict=True)]
+    return turns, [cue.line for cue in astray]
+
+
+def _speaker(cue: Cue, segments: Sequence[Segment]) -> tuple[str, bool]:
+    """Who speaks longest during the cue, and whether they speak for most of the speech in it.
+
+    Someone who cuts in is heard for no longer than the person they talk over. So among speakers heard about as long,
+    the one with the segment nearest to the cue's own times wins.
+    """
+    start, end = cue.start - _ROUNDING, cue.end + _ROUNDING
+    during = [segment for segment in segments if segment.start < end and start < segment.end]
+    heard: dict[str, float] = defaultdict(float)
+    for segment in during:
+        heard[segment.speaker] += min(end, segment.end) - max(start, segment.start)
+    if not heard:
+        return "", False
+    longest = _AS_LONG * max(heard.values()) - 2 * _ROUNDING
+    name = min(
+        (segment for segment in during if heard[segment.speaker] >= longest),
+        key=lambda segment: abs(segment.start - cue.start) + abs(segment.end - cue.end),
+    ).speaker
+    return name, heard[name] >= _MOSTLY * min(cue.end - cue.start, sum(heard.values()))
+
+
+def _by_prefix(cues: Sequence[Cue]) -> list[Turn]:
+    """A cue with no `Speaker:` of its own keeps the speaker above. One with two is two turns."""
+    splits = [[_prefixed(line) for line in cue.text] for cue in cues]
+    if not name_speakers([lines[0] for lines in splits]):
+        return [_turn("", " ".join(cue.text), cue) for cue in cues]
+    turns: list[Turn] = []
+    for cue, lines in zip(cues, splits, strict=True):
+        for place, line in enumerate(lines):
+            if line["speaker"] or not place:
+                turns.append(_turn(line["speaker"] or (turns[-1]["speaker"] if turns else ""), line["text"], cue))
+            else:
+                turns[-1]["text"] = f"{turns[-1]['text']} {line['text']}".lstrip()
+    return turns
+
+
+def _prefixed(line: str) -> Turn:
+    """Subtitlers put a dash before each speaker, and WhisperX puts the name in brackets."""
+    split = split_line(line.lstrip("-– "))
+    return {"speaker": split["speaker"].strip("[]"), "text": split["text"] if split["speaker"] else line}
+
+
+def _turn(speaker: str, text: str, cue: Cue) -> Turn:
+    return {"speaker": speaker, "text": text, "extra": {"start": cue.start, "end": cue.end}}
