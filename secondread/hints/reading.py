@@ -1,0 +1,92 @@
+"""A sentence or a turn as terms: the words and phrases that say something, each with its meanings and stance."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from secondread.entities.drugs import Drug, find_drugs
+from secondread.entities.quantities import Quantity, find_quantities
+from secondread.entities.words import Word
+from secondread.hints.lexicon import LONGEST, Lexicon, Senses, lexicon_for
+from secondread.hints.stance import stances
+
+CLINICAL, PLAIN, LIGHT = 1.0, 0.6, 0.0
+
+
+@dataclass
+class Term:
+    first: int
+    stop: int
+    """It takes `words[first:stop]`."""
+    senses: dict[str, int]
+    """Its meanings, its stem and its substances: each with 1, or -1 where it says the opposite."""
+    implies: Sequence[str]
+    weight: float
+    stance: int
+    clause: int
+    parts: Sequence["Term"] = ()
+    """The words of a phrase."""
+
+
+class Reading:
+    def __init__(self, words: Sequence[Word], language: str, *, spoken: bool) -> None:
+        self.words = words
+        self.lexicon: Lexicon = lexicon_for(language)
+        self.quantities: list[Quantity] = find_quantities(words, language)
+        self.drugs: dict[int, Drug] = {drug.place: drug for drug in find_drugs(words)}
+        self.stances = stances(words, self.lexicon, spoken=spoken)
+        singles = list(self._singles())
+        self.every_term = [term for place in range(len(singles)) for term in self._starting(singles, place)]
+        """Phrases come before their words, and the longest first."""
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """Those that do not overlap."""
+        found: list[Term] = []
+        for term in self.every_term:
+            if term.senses and (not found or term.first >= found[-1].stop):
+                found.append(term)
+        return found
+
+    @cached_property
+    def senses(self) -> set[str]:
+        return {sense for term in self.every_term for sense in (*term.senses, *term.implies)}
+
+    def span(self, first: int, stop: int) -> tuple[int, int]:
+        return self.words[first].start, self.words[stop - 1].end
+
+    def _singles(self) -> Iterator[Term]:
+        lexicon = self.lexicon
+        counted = {at for found in self.quantities if not found.implied for at in range(found.first, found.stop)}
+        for place, word in enumerate(self.words):
+            if word.plain in lexicon.grammar or not word.plain[0].isalpha():
+                continue
+            meanings, implied = lexicon.means.get((word.stem,), {}), [*lexicon.implies.get((word.stem,), ())]
+            senses, weight = {word.stem: 1, **meanings}, self._weight(meanings)
+            if drug := self.drugs.get(place):
+                senses, weight = dict.fromkeys((f"+{name}" for name in drug.substances), 1), CLINICAL
+                implied += [
+                    sense for family in (*drug.families, "any") for sense in lexicon.implies.get((f"@{family}",), ())
+                ]
+            elif word.stem in lexicon.light or place in counted or len(word.plain) < 2:
+                weight = LIGHT
+            yield Term(place, place + 1, senses, implied, weight, *self.stances[place])
+
+    def _starting(self, singles: Sequence[Term], place: int) -> Iterator[Term]:
+        ahead = singles[place : place + LONGEST]
+        stems = tuple(self.words[term.first].stem for term in ahead)
+        for size in range(len(ahead), 1, -1):
+            meanings, implied = self.lexicon.means.get(stems[:size], {}), self.lexicon.implies.get(stems[:size], ())
+            parts = ahead[:size]
+            if (meanings or implied) and not any(
+                w.plain in ".,;:?" for w in self.words[parts[0].first : parts[-1].stop]
+            ):
+                stance = min((part.stance for part in parts), key=lambda value: (value != 0, value))
+                weight = self._weight(meanings) if meanings else LIGHT
+                yield Term(
+                    parts[0].first, parts[-1].stop, dict(meanings), implied, weight, stance, parts[0].clause, parts
+                )
+        yield singles[place]
+
+    def _weight(self, meanings: Senses) -> float:
+        return PLAIN if self.lexicon.clinical.isdisjoint(meanings) else CLINICAL
