@@ -1,5 +1,6 @@
 """Sorts out all that one import was given: transcripts with their speakers, tables, recordings, and the rest."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -47,6 +48,8 @@ def gather(given: Iterable[Source | Path]) -> Bundle:
     named: list[Member] = []
     found: list[Member] = []
     for entry in given:
+        if isinstance(entry, Path) and not os.access(entry, os.R_OK):
+            Source.read(entry)  # Says why, before a mistyped name is taken for half of a pair.
         if isinstance(entry, Path) and entry.is_dir():
             found += _not_empty(in_folder(entry), str(entry))
         elif (member := Member.of(entry)).suffix == ".zip":
@@ -58,7 +61,6 @@ def gather(given: Iterable[Source | Path]) -> Bundle:
     speakers = _by_name(member for member in members if member.suffix == _SPEAKERS)
     recordings = _by_name(member for member in members if member.suffix in audio.TYPES)
     if alone := next((member for name, member in speakers.items() if name not in transcripts), None):
-        alone.read()  # That it does not exist would be the better message.
         cause = _("says who speaks when, but not what they say. Give {name}.srt with it.")
         raise located(cause.format(name=alone.stem), alone.name)
 
