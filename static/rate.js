@@ -134,14 +134,10 @@ document.addEventListener("htmx:afterSwap", () => {
 function fail(event) {
   busy = false;
   const status = event.detail.xhr.status;
-  const cause =
-    status === 403
-      ? "Your sign-in has ended. Open your link again in another tab, then come back and save."
-      : status
-        ? `The server had a problem (${status}). Try again.`
-        : "The server cannot be reached. Try again.";
+  const says = find("#failures").dataset;
+  const cause = status === 403 ? says.signedOut : status ? says.server.replace("STATUS", status) : says.unreachable;
   const problem = find("#problem");
-  problem.textContent = event.detail.requestConfig.verb === "post" ? `Not saved, and still here. ${cause}` : cause;
+  problem.textContent = event.detail.requestConfig.verb === "post" ? `${says.unsaved} ${cause}` : cause;
   problem.hidden = false;
   problem.scrollIntoView({ block: "nearest" });
 }

@@ -7,7 +7,7 @@ document.addEventListener("click", (event) => {
   const field = document.getElementById(button.dataset.copy);
   field.select();
   // The clipboard API needs HTTPS, which a laptop on the local network does not have.
-  if (document.execCommand("copy")) button.textContent = "Copied";
+  if (document.execCommand("copy")) button.textContent = button.dataset.copied;
 });
 
 document.addEventListener("submit", (event) => {

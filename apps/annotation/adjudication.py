@@ -10,6 +10,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
 
 from apps.annotation import answers, blind, people
 from apps.annotation.answers import Judgment, Judgments
@@ -86,7 +87,7 @@ def settle(adjudicator: Rater, submission: Submission) -> None:
     study = adjudicator.study
     Item.objects.select_for_update().filter(id=submission.assignment).exists()
     if (found := case(study, submission.assignment)) is None:
-        raise Conflict("That item is not in dispute, or still awaits a rating, so that answer was not saved.")
+        raise Conflict(_("That item is not in dispute, or still awaits a rating, so that answer was not saved."))
     shown, comment = found.shown, checked_comment(submission.comment)
     phase = design_of(study).phases[shown.phase]
     given = answers.judgments(phase.questions, submission.answers, shown.order, tie=phase.tie)
@@ -96,8 +97,10 @@ def settle(adjudicator: Rater, submission: Submission) -> None:
     ):
         return
     if submission.version != shown.version:
-        saved = ", ".join(found.chosen.values())
-        raise Conflict(f"This was settled meanwhile ({saved}). Save again to replace that answer.")
+        saved = answers.in_brief(found.chosen)
+        raise Conflict(
+            _("This was settled meanwhile ({saved}). Save again to replace that answer.").format(saved=saved)
+        )
     Adjudication.objects.create(
         item_id=shown.item_id,
         version=shown.version + 1,
@@ -138,7 +141,7 @@ def _tallies(items: QuerySet[Item]) -> dict[int, Tallies]:
     for item, assignment, *row in given.values_list("assignment__item", "assignment", "question", "slot", "value"):
         rows[item, assignment].append(row)
     tallies: dict[int, Tallies] = defaultdict(lambda: defaultdict(Counter))
-    for (item, _), own in rows.items():
+    for (item, _assignment), own in rows.items():
         judgments: Judgments = answers.grouped(own)
         for question, judgment in judgments.items():
             tallies[item][question][judgment] += 1

@@ -8,10 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
+from apps.annotation import wording
 from apps.annotation.design import Known
 from apps.annotation.models import Question
 from apps.annotation.protocols import CANNOT_JUDGE, SIDES
-from secondread.agreement.ratings import Kind, number
+from secondread.agreement.ratings import TIE, Kind, number
 from secondread.errors import UserError
 from secondread.text import listed
 
@@ -28,8 +32,8 @@ class Invalid(UserError):
 def judgments(
     questions: Sequence[Question], answers: Mapping[str, str], order: Sequence[int], *, tie: bool
 ) -> Judgments:
-    if missing := [question.name for question in questions if not answers.get(question.name)]:
-        raise Invalid(f"Still to answer: {', '.join(missing)}.")
+    if missing := [wording.name(question) for question in questions if not answers.get(question.name)]:
+        raise Invalid(_("Still to answer: {names}.").format(names=", ".join(missing)))
     return {question.id: judgment(question, answers[question.name], order, tie=tie) for question in questions}
 
 
@@ -37,25 +41,38 @@ def judgment(question: Question, answer: str, order: Sequence[int], *, tie: bool
     sides, parts = SIDES[: len(order)], re.split(r"[\s,]+", answer.strip())
     if question.kind == Kind.RANK:
         if len(parts) != len(order) or not set(parts) <= set(question.values):
-            raise Invalid(f"For {question.name}, give each summary a place from 1 to {len(order)}.")
+            raise Invalid(
+                _("For {name}, give each summary a place from 1 to {last}.").format(
+                    name=wording.name(question), last=len(order)
+                )
+            )
         if not tie and len(set(parts)) < len(parts):
-            raise Invalid(f"For {question.name}, no two summaries may share a place.")
+            raise Invalid(_("For {name}, no two summaries may share a place.").format(name=wording.name(question)))
         # 1, 1, 2 and 1, 1, 3 say the same, and are stored as the second.
         places = [str(1 + sum(other < part for other in parts)) for part in parts]
         return tuple(sorted(zip(order, places, strict=True)))
     if question.kind == Kind.BEST:
         if not set(parts) <= set(sides) or (not tie and len(set(parts)) > 1):
-            raise Invalid(f"For {question.name}, choose one{' or more' * tie} of {listed(sides)}.")
+            message = (
+                _("For {name}, choose one or more of {sides}.") if tie else _("For {name}, choose one of {sides}.")
+            )
+            raise Invalid(message.format(name=wording.name(question), sides=listed(sides)))
         return tuple(sorted((slot, str(int(side in parts))) for slot, side in zip(order, sides, strict=True)))
     if question.kind != Kind.PREFERENCE and answer not in question.values:
         if answer == CANNOT_JUDGE:
             return ((None, ""),)
         if CANNOT_JUDGE in parts:
-            raise Invalid(f"For {question.name}, give a score or tick “cannot judge”, not both.")
+            raise Invalid(
+                _("For {name}, give a score or tick “cannot judge”, not both.").format(name=wording.name(question))
+            )
         answer = answer if (value := number(answer)) is None else f"{value:.12g}"
     if answer not in question.values:
         values = question.values if len(question.values) <= 12 else (*question.values[:3], "…", question.values[-1])
-        raise Invalid(f"The answer for {question.name} must be one of {', '.join(values)}.")
+        raise Invalid(
+            _("The answer for {name} must be one of {values}.").format(
+                name=wording.name(question), values=", ".join(values)
+            )
+        )
     if question.kind == Kind.PREFERENCE and answer in sides:
         return ((order[sides.index(answer)], ""),)
     return ((None, answer),)
@@ -80,15 +97,21 @@ def in_words(question: Question, seen: str) -> str:
     parts = seen.split()
     if question.kind == Kind.RANK:
         levels = [[side for side, place in zip(SIDES, parts, strict=False) if place == p] for p in sorted(set(parts))]
-        return ", then ".join(" = ".join(level) for level in levels)
+        return _(", then ").join(" = ".join(level) for level in levels)
     if question.kind == Kind.BEST:
         return listed(parts)
-    label = dict(question.options).get(seen, "cannot judge")
+    label = dict(wording.options(question)).get(seen, _("cannot judge"))
     return (
         label
         if question.kind == Kind.PREFERENCE or seen not in question.values
         else f"{seen} ({label})".removesuffix(" ()")
     )
+
+
+def in_brief(seen: Mapping[str, str]) -> str:
+    """An item's answers as seen, on one line."""
+    words = {TIE: pgettext("answer", "tie"), CANNOT_JUDGE: pgettext("answer", "na")}
+    return ", ".join(words.get(answer, answer) for answer in seen.values())
 
 
 def grouped(rows: Iterable[Sequence]) -> Judgments:

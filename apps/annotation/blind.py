@@ -6,12 +6,16 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
-from apps.annotation import answers, rating, seating
+from apps.annotation import answers, rating, seating, wording
 from apps.annotation.design import Design, design_of
+from apps.annotation.known import summaries_as_shown
 from apps.annotation.models import Assignment, Item, Rater, Slot, Study
 from apps.annotation.studies import rated_seats
 from apps.core import sql
+from secondread.language import numeral, spoken_language
 from secondread.prompts import note_section
 from secondread.records import Turn, spoken
 from secondread.text import without_reasoning
@@ -60,15 +64,17 @@ def blind_item(study: Study, assignment: Assignment) -> BlindItem:
     if known := design_of(study).known.get(assignment.item_id):
         turns, language, label = known.turns, known.language, known.label
         texts, made_up = (
-            dict(zip(known.slots, known.summaries, strict=True)),
+            dict(zip(known.slots, summaries_as_shown(known, design_of(study).questions), strict=True)),
             bool(study.corpus and study.corpus.made_up),
         )
     elif len(rows := _texts(assignment.item_id)) == len(assignment.order):
         texts = {slot: without_reasoning(text) for slot, text, *_ in rows}
         turns, language, label, made_up = spoken(json.loads(rows[0][2])), *rows[0][3:]
     else:  # Imported ratings, which only an adjudicator sees. They must look the item up elsewhere.
-        notice = f"The texts of the item {Item.objects.get(id=assignment.item_id).key} were not imported."
-        turns, language, label, made_up = [Turn(speaker="", text=notice)], "en", "", False
+        notice = _("The texts of the item {key} were not imported.").format(
+            key=Item.objects.get(id=assignment.item_id).key
+        )
+        turns, language, label, made_up = [Turn(speaker="", text=notice)], spoken_language(), "", False
         texts = dict(Slot.objects.filter(item=assignment.item_id).values_list("id", "system"))
     summaries = [texts[slot] for slot in assignment.order]
     return BlindItem(assignment.id, assignment.version, turns, language, note_section(label), bool(made_up), summaries)
@@ -100,7 +106,7 @@ def feedback(design: Design, assignment: Assignment, given: answers.Judgments) -
                 answers.in_words(question, answers.as_seen(question, rows, assignment.order))
                 for rows in (given[question.id], *rights)
             )
-            marks.append(Mark(question.title, given[question.id] in rights, own, " or ".join(expected)))
+            marks.append(Mark(wording.title(question), given[question.id] in rights, own, _(" or ").join(expected)))
     return Feedback(all(mark.right for mark in marks), marks, known.feedback)
 
 
@@ -126,15 +132,18 @@ def why_nothing(rater: Rater) -> str:
     if reason := rating.why_barred(rater):
         return reason
     if rater.rated + rater.skipped >= rater.study.item_count:
-        return "You have been through every item."
+        return _("You have been through every item.")
     if rater.rated >= sum(phase.most_per_rater for phase in design_of(rater.study).phases):
-        return "You have done your share of the items."
+        return _("You have done your share of the items.")
     if (held := seating.held_by_others(rater)) and not completion_code(rater):
-        return (
-            f"Others are working on the last {'item' if held == 1 else f'{held} items'}. Any that they leave "
-            f"unanswered for {seating.LEASE.seconds // 60} minutes will be offered to you here."
-        )
-    return "The other items have all the ratings they need."
+        return ngettext(
+            "Others are working on the last item. Any that they leave unanswered for {minutes} minutes "
+            "will be offered to you here.",
+            "Others are working on the last {count} items. Any that they leave unanswered for {minutes} "
+            "minutes will be offered to you here.",
+            held,
+        ).format(minutes=seating.LEASE.seconds // 60, count=numeral(held))
+    return _("The other items have all the ratings they need.")
 
 
 def completion_code(rater: Rater) -> str:

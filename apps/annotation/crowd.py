@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Max
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from apps.annotation import seating
 from apps.annotation.models import Invitation, OpenLink, Rater, Study
 from apps.annotation.rating import Conflict
 from secondread.errors import UserError
+from secondread.language import numeral
 from secondread.text import clean
 
 DEFAULT_PARTICIPANTS = 500
@@ -31,11 +33,11 @@ class Opened:
 def open_link(study: Study, *, address: str, code: str = "", participants: int = DEFAULT_PARTICIPANTS) -> Opened:
     """Replaces any earlier link. Without a `code`, the study keeps the one it has, or gets a random one."""
     if study.imported_from:
-        raise UserError("Its ratings were given elsewhere, so it cannot take more.")
+        raise UserError(_("Its ratings were given elsewhere, so it cannot take more."))
     if not 1 <= participants <= MOST_PARTICIPANTS:
-        raise UserError(f"A link admits from 1 to {MOST_PARTICIPANTS:,} participants.")
+        raise UserError(_("A link admits from 1 to {most} participants.").format(most=numeral(MOST_PARTICIPANTS)))
     if len(code := clean(code)) > _CODE_LENGTH:
-        raise UserError(f"A completion code has up to {_CODE_LENGTH} characters.")
+        raise UserError(_("A completion code has up to {most} characters.").format(most=_CODE_LENGTH))
     study.completion_code = code or study.completion_code or secrets.token_hex(4).upper()
     study.save(update_fields=["completion_code"])
     close_link(study)
@@ -64,7 +66,7 @@ def admit(link: OpenLink, participant: str, *, returning: Rater | None = None) -
     """
     participant = " ".join(clean(participant).split())
     if not 0 < len(participant) <= _ID_LENGTH:
-        raise UserError(f"Give your participant id, of up to {_ID_LENGTH} characters.")
+        raise UserError(_("Give your participant id, of up to {most} characters.").format(most=_ID_LENGTH))
     study = Study.objects.select_for_update().get(id=link.study_id)
     rater = study.raters.filter(participant=participant.casefold()).first()
     if rater is None:
@@ -72,7 +74,7 @@ def admit(link: OpenLink, participant: str, *, returning: Rater | None = None) -
         clash = study.raters.filter(name__iexact=participant).exists()
         rater = study.raters.create(name=participant + " (crowd)" * clash, participant=participant.casefold())
     elif not rater.active:
-        raise Conflict("Your part in this study has ended.")
+        raise Conflict(_("Your part in this study has ended."))
     elif rater != returning:
         rater.sealed_to = rater.assignments.exclude(state="open").aggregate(last=Max("id"))["last"] or 0
         rater.save(update_fields=["sealed_to"])
@@ -82,6 +84,6 @@ def admit(link: OpenLink, participant: str, *, returning: Rater | None = None) -
 
 def _check_room(study: Study, link: OpenLink) -> None:
     if study.closed_at:
-        raise Conflict("This study has closed. Please return it on your platform.")
+        raise Conflict(_("This study has closed. Please return it on your platform."))
     if study.raters.exclude(participant="").count() >= link.most_participants or not seating.has_room(study):
-        raise Conflict("This study has all the participants it needs. Please return it on your platform.")
+        raise Conflict(_("This study has all the participants it needs. Please return it on your platform."))

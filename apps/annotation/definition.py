@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Annotated, Any, Self
 
+from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from apps.annotation import protocols
@@ -40,9 +41,13 @@ class QuestionDefinition(Part):
     @classmethod
     def _usable(cls, name: str) -> str:
         if name in _RESERVED:
-            raise ValueError(f'the rating form uses the name "{name}" itself, so give this question another')
+            raise ValueError(
+                _('the rating form uses the name "{name}" itself, so give this question another').format(name=name)
+            )
         if not re.fullmatch(r"\w[\w -]{0,49}", name):
-            raise ValueError(f'"{name}" cannot name a question; use a word or two, such as "accuracy"')
+            raise ValueError(
+                _('"{name}" cannot name a question; use a word or two, such as "accuracy"').format(name=name)
+            )
         return name
 
 
@@ -78,19 +83,21 @@ class PhaseDefinition(Part):
         self.systems = list(dict.fromkeys(self.systems))
         self._check_systems()
         if not 1 <= self.raters_per_item <= MOST_RATERS_PER_ITEM:
-            raise ValueError(f"raters per item must be from 1 to {MOST_RATERS_PER_ITEM}")
+            raise ValueError(_("raters per item must be from 1 to {most}").format(most=MOST_RATERS_PER_ITEM))
         likert = self.protocol == Protocol.LIKERT
         if not likert and (self.scale or any(question.scale for question in self.questions)):
-            raise ValueError("only a Likert phase has a scale")
+            raise ValueError(_("only a Likert phase has a scale"))
         if self.pairs_per_dialogue and self.protocol != Protocol.PAIRWISE:
-            raise ValueError("only a pairwise phase has pairs per dialogue")
+            raise ValueError(_("only a pairwise phase has pairs per dialogue"))
         names = self.criteria or ([] if self.questions else protocols.DEFAULT_CRITERIA[self.protocol])
         self.questions = [*(QuestionDefinition(name=name) for name in dict.fromkeys(names)), *self.questions]
         for question in self.questions:
             built_in = CRITERIA.get(question.name.casefold())
             if not question.prompt and not built_in:
                 raise ValueError(
-                    f'"{question.name}" is not a criterion. Choose among {", ".join(CRITERIA)}, or give it a prompt'
+                    _('"{name}" is not a criterion. Choose among {criteria}, or give it a prompt').format(
+                        name=question.name, criteria=", ".join(CRITERIA)
+                    )
                 )
             if likert:
                 points = protocols.read_points(question.scale or self.scale or "1-5")
@@ -100,19 +107,29 @@ class PhaseDefinition(Part):
             if built_in and not question.prompt:
                 question.prompt = built_in.scored if likert else built_in.compared
         if len({question.name.casefold() for question in self.questions}) < len(self.questions):
-            raise ValueError("two questions have the same name")
+            raise ValueError(_("two questions have the same name"))
         return self
 
     def _check_systems(self) -> None:
         size = len(self.systems)
         if not size:
-            raise ValueError("choose at least one system")
+            raise ValueError(_("choose at least one system"))
         if self.protocol != Protocol.LIKERT and size < 2:
-            raise ValueError(f"a {self.protocol.label.lower()} study compares at least two different systems, not 1")
+            raise ValueError(
+                _("a {protocol} study compares at least two different systems, not 1").format(
+                    protocol=self.protocol.label.lower()
+                )
+            )
         if self.protocol in (Protocol.RANKING, Protocol.BEST) and size > len(SIDES):
-            raise ValueError(f"nobody can weigh {size} summaries at once; take up to {len(SIDES)}, or compare pairs")
+            raise ValueError(
+                _("nobody can weigh {size} summaries at once; take up to {most}, or compare pairs").format(
+                    size=size, most=len(SIDES)
+                )
+            )
         if self.protocol == Protocol.PAIRWISE and TIE in map(str.casefold, self.systems):
-            raise ValueError(f'a system named "{TIE}" could not be told from a tie; import it under another name')
+            raise ValueError(
+                _('a system named "{name}" could not be told from a tie; import it under another name').format(name=TIE)
+            )
 
 
 class Definition(Part):
@@ -152,7 +169,7 @@ def read_definition(settings: Mapping[str, Any], where: str = "") -> Definition:
     except UserError as error:
         phases = own["phases"]
         alone = isinstance(phases, list) and len(phases) == 1
-        message = re.sub(r"\bphases (\d+)([:,]? )", "" if alone else r"phase \1\2", str(error), count=1)
+        message = re.sub(r"\bphases (\d+)(\s?[:,]? )", "" if alone else r"phase \1\2", str(error), count=1)
         if where:
             raise UserError(message) from error
         raise UserError(message[0].upper() + message[1:]) from error
@@ -170,11 +187,14 @@ def definition_file(source: Source) -> dict[str, Any]:
     try:
         settings = json.loads(source.text(), strict=False)
     except json.JSONDecodeError as error:
-        raise source.error(f"is not valid JSON ({error.msg}, at column {error.colno}).", error.lineno) from error
+        raise source.error(
+            _("is not valid JSON ({cause}, at column {column}).").format(cause=error.msg, column=error.colno),
+            error.lineno,
+        ) from error
     except (RecursionError, ValueError) as error:
-        raise source.error("is nested too deeply, or holds a number too long to read.") from error
+        raise source.error(_("is nested too deeply, or holds a number too long to read.")) from error
     if not isinstance(settings, dict):
-        raise source.error("must hold one JSON object, in braces.")
+        raise source.error(_("must hold one JSON object, in braces."))
     return settings
 
 

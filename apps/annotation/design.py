@@ -48,7 +48,7 @@ class Phase:
 
     @property
     def label(self) -> str:
-        return Protocol(self.protocol).label
+        return str(Protocol(self.protocol).label)
 
     @cached_property
     def practice(self) -> int:

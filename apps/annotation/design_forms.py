@@ -1,39 +1,51 @@
 """The forms that make and change a study's definition. Each gives plain settings, which `Definition` checks."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django import forms
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
+from apps.annotation import wording
 from apps.annotation.definition import MOST_RATERS_PER_ITEM, question_setting
 from apps.annotation.forms import LinksForm
 from apps.annotation.models import Question
-from apps.annotation.protocols import CRITERIA, SIDES
+from apps.annotation.protocols import CRITERION_NAMES, SIDES
 from apps.core.web import FilesField, Form
 from apps.corpus import queries
 from apps.corpus.models import Corpus
 from secondread.agreement.ratings import Kind
+from secondread.language import numeral
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
 
 
-def _text(label: str, help_text: str, *, required: bool = False) -> forms.CharField:
+def _text(label: "StrOrPromise", help_text: "StrOrPromise", *, required: bool = False) -> forms.CharField:
     return forms.CharField(label=label, required=required, widget=forms.Textarea({"rows": 2}), help_text=help_text)
 
 
-def _count(label: str, help_text: str) -> forms.IntegerField:
+def _count(label: "StrOrPromise", help_text: "StrOrPromise") -> forms.IntegerField:
     return forms.IntegerField(label=label, min_value=0, required=False, help_text=help_text)
 
 
 class GeneralForm(Form):
-    split = forms.ChoiceField(required=False)
-    sample = _count("Random sample", "Of so many dialogues. Empty for all.")
-    seed = _count("Seed", "The same seed draws the same sample.")
-    instructions = _text("Instructions", "Shown before the first item, and beside every one.")
-    consent = _text("Consent", "If there is a text here, raters must agree to it before they start.")
+    split = forms.ChoiceField(label=gettext_lazy("Split"), required=False)
+    sample = _count(gettext_lazy("Random sample"), gettext_lazy("Of so many dialogues. Empty for all."))
+    seed = _count(gettext_lazy("Seed"), gettext_lazy("The same seed draws the same sample."))
+    instructions = _text(
+        gettext_lazy("Instructions"), gettext_lazy("Shown before the first item, and beside every one.")
+    )
+    consent = _text(
+        gettext_lazy("Consent"), gettext_lazy("If there is a text here, raters must agree to it before they start.")
+    )
 
     def __init__(self, data: Any, *, corpus: Corpus, initial: Mapping[str, Any] = {}) -> None:
         super().__init__(data, initial={**initial, "sample": initial.get("sample") or None})
         self.splits = queries.splits(corpus)
-        self.offer("split", [("", "All"), *zip(self.splits, self.splits, strict=True)])
+        self.offer("split", [("", pgettext("splits", "All")), *zip(self.splits, self.splits, strict=True)])
 
     def settings(self) -> dict[str, Any]:
         return self.cleaned_data | {"sample": self.cleaned_data["sample"] or 0}
@@ -41,39 +53,53 @@ class GeneralForm(Form):
 
 class PhaseForm(Form):
     protocol = forms.ChoiceField(
+        label=gettext_lazy("Protocol"),
         choices=[
-            ("pairwise", "Pairwise: the better of two"),
-            ("likert", "Likert: score each"),
-            ("ranking", "Ranking: order them all"),
-            ("best", "Best of k: pick the best"),
+            ("pairwise", gettext_lazy("Pairwise: the better of two")),
+            ("likert", gettext_lazy("Likert: score each")),
+            ("ranking", gettext_lazy("Ranking: order them all")),
+            ("best", gettext_lazy("Best of k: pick the best")),
         ],
         initial="pairwise",
         widget=forms.RadioSelect,
     )
     systems = forms.MultipleChoiceField(
+        label=gettext_lazy("Systems"),
         widget=forms.CheckboxSelectMultiple,
-        help_text="The study takes the dialogues that have a summary from each.",
-        error_messages={"required": "Choose the systems to rate."},
+        help_text=gettext_lazy("The study takes the dialogues that have a summary from each."),
+        error_messages={"required": gettext_lazy("Choose the systems to rate.")},
     )
-    tie = forms.BooleanField(label="Allow ties", required=False, initial=True)
+    tie = forms.BooleanField(label=gettext_lazy("Allow ties"), required=False, initial=True)
     criteria = forms.MultipleChoiceField(
-        choices=[(name, name.capitalize()) for name in CRITERIA],
+        label=gettext_lazy("Criteria"),
+        choices=[(name, capfirst(shown)) for name, shown in CRITERION_NAMES.items()],
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="With none, and no question of your own, pairwise asks for a preference, Likert for coherence, "
-        "consistency, fluency and relevance, and the others for faithfulness and informativeness.",
+        help_text=gettext_lazy(
+            "With none, and no question of your own, pairwise asks for a preference, Likert for "
+            "coherence, consistency, fluency and relevance, and the others for faithfulness and "
+            "informativeness."
+        ),
     )
-    questions = _text("Your own questions", "One per line, as in “safety: Could it lead to harm?”")
+    questions = _text(
+        gettext_lazy("Your own questions"), gettext_lazy("One per line, as in “safety: Could it lead to harm?”")
+    )
     scale = forms.CharField(
-        required=False, help_text="As in 1-7, or 1=Bad, 2, 3=Good, or Poor, Fair, Good. Empty for 1 to 5."
+        label=gettext_lazy("Scale"),
+        required=False,
+        help_text=gettext_lazy("As in 1-7, or 1=Bad, 2, 3=Good, or Poor, Fair, Good. Empty for 1 to 5."),
     )
     raters_per_item = forms.IntegerField(
-        label="Ratings per item", min_value=1, max_value=MOST_RATERS_PER_ITEM, initial=4
+        label=gettext_lazy("Ratings per item"), min_value=1, max_value=MOST_RATERS_PER_ITEM, initial=4
     )
-    pairs_per_dialogue = _count("Pairs per dialogue", "Balanced over the study. Empty for all.")
-    items_per_rater = _count("Most items per rater", "Empty for no limit.")
-    instructed_checks = _count("Attention checks", "Items that say what to answer.")
-    task = _text("Instructions for this phase", "Shown when it begins, and beside its items.")
+    pairs_per_dialogue = _count(
+        gettext_lazy("Pairs per dialogue"), gettext_lazy("Balanced over the study. Empty for all.")
+    )
+    items_per_rater = _count(gettext_lazy("Most items per rater"), gettext_lazy("Empty for no limit."))
+    instructed_checks = _count(gettext_lazy("Attention checks"), gettext_lazy("Items that say what to answer."))
+    task = _text(
+        gettext_lazy("Instructions for this phase"), gettext_lazy("Shown when it begins, and beside its items.")
+    )
 
     _COUNTS = ("pairs_per_dialogue", "items_per_rater", "instructed_checks")
 
@@ -86,7 +112,7 @@ class PhaseForm(Form):
         own = {"questions": "\n".join(lines), "task": initial.get("instructions")}
         super().__init__(data, initial={**initial, **own, **{key: initial.get(key) or None for key in self._COUNTS}})
         self.systems_found = list(queries.systems(corpus))
-        self.offer("systems", [(s.name, f"{s.name} ({s.size:,})") for s in self.systems_found])  # type: ignore[attr-defined]
+        self.offer("systems", [(s.name, f"{s.name} ({numeral(s.size)})") for s in self.systems_found])  # type: ignore[attr-defined]
 
     def settings(self) -> dict[str, Any]:
         """Without what the chosen protocol hides."""
@@ -103,37 +129,43 @@ class PhaseForm(Form):
 
 
 class StudyForm(LinksForm):
-    name = forms.CharField(max_length=200, help_text="Annotators do not see it.")
-    corpus = forms.ModelChoiceField(Corpus.objects.all(), empty_label=None)
+    name = forms.CharField(
+        label=gettext_lazy("Name"), max_length=200, help_text=gettext_lazy("Annotators do not see it.")
+    )
+    corpus = forms.ModelChoiceField(Corpus.objects.all(), label=gettext_lazy("Corpus"), empty_label=None)
 
 
 class SavedDefinitionForm(Form):
-    definition = FilesField(label="Definition file", widget=forms.FileInput)
-    name = forms.CharField(label="Name of the new study", max_length=200)
-    corpus = forms.ModelChoiceField(Corpus.objects.all(), required=False, empty_label="As in the file")
+    definition = FilesField(label=gettext_lazy("Definition file"), widget=forms.FileInput)
+    name = forms.CharField(label=gettext_lazy("Name of the new study"), max_length=200)
+    corpus = forms.ModelChoiceField(
+        Corpus.objects.all(), label=gettext_lazy("Corpus"), required=False, empty_label=gettext_lazy("As in the file")
+    )
 
 
 class KnownForm(Form):
     """A practice item or a check, with a field for each summary and each question."""
 
     use = forms.ChoiceField(
+        label=pgettext_lazy("known item", "Use"),
         choices=[
-            ("practice", "Practice: comes first, with feedback"),
-            ("checks", "Attention check: hidden among items"),
+            ("practice", gettext_lazy("Practice: comes first, with feedback")),
+            ("checks", gettext_lazy("Attention check: hidden among items")),
         ],
         initial="practice",
         widget=forms.RadioSelect,
     )
-    dialogue = _text("Dialogue", "One “Speaker: text” line per turn.", required=True)
+    dialogue = _text(gettext_lazy("Dialogue"), gettext_lazy("One “Speaker: text” line per turn."), required=True)
 
     def __init__(self, data: Any, *, questions: Sequence[Question], summaries: int) -> None:
         super().__init__(data)
         self._questions, self._sides = questions, SIDES[:summaries]
         for side in self._sides:
-            self.fields[f"summary_{side}"] = _text(f"Summary {side * (summaries > 1)}", "", required=True)
+            label = _("Summary {side}").format(side=side) if summaries > 1 else _("Summary")
+            self.fields[f"summary_{side}"] = _text(label, "", required=True)
         for place, question in enumerate(questions):
             self.fields[f"answer_{place}"] = self._answer_field(question)
-        self.fields["feedback"] = _text("Feedback", "Practice only: why that is the answer.")
+        self.fields["feedback"] = _text(_("Feedback"), _("Practice only: why that is the answer."))
 
     def known(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -147,18 +179,22 @@ class KnownForm(Form):
 
     def clean(self) -> None:
         if not any(self.cleaned_data.get(f"answer_{place}") for place in range(len(self._questions))):
-            raise forms.ValidationError("Give the right answer to at least one question.")
+            raise forms.ValidationError(_("Give the right answer to at least one question."))
 
     def _answer_field(self, question: Question) -> forms.Field:
-        label = f"Right answers for {question.name}"
+        label = _("Right answers for {name}").format(name=wording.name(question))
         if question.kind in (Kind.RANK, Kind.BEST):
             example = (
-                f"Each summary’s place, as in {' '.join(question.values)}"
+                _("Each summary’s place, as in {places}. Put ; between alternatives.").format(
+                    places=" ".join(question.values)
+                )
                 if question.kind == Kind.RANK
-                else "The best, as in A"
+                else _("The best, as in A. Put ; between alternatives.")
             )
-            return forms.CharField(label=label, required=False, help_text=f"{example}. Put ; between alternatives.")
-        choices = [(v, text if question.kind == Kind.PREFERENCE else f"{v} {text}") for v, text in question.options]
+            return forms.CharField(label=label, required=False, help_text=example)
+        choices = [
+            (v, text if question.kind == Kind.PREFERENCE else f"{v} {text}") for v, text in wording.options(question)
+        ]
         return forms.MultipleChoiceField(
             label=label, choices=choices, required=False, widget=forms.CheckboxSelectMultiple
         )

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.text import slugify
 
+from apps.annotation import wording
 from secondread.formats.tables import csv_lines
 from secondread.reporting import latex, layout, sheets, svg, text
 
@@ -23,7 +24,7 @@ def as_json(document: object) -> list[str]:
 
 
 def page_context(report: Mapping[str, Any], title: str) -> dict[str, Any]:
-    return {"title": title, "sections": layout.sections(dict(report)), "methods": report["methods"]}
+    return {"title": title, "sections": layout.sections(wording.report_as_shown(report)), "methods": report["methods"]}
 
 
 def report_file(report: dict[str, Any], suffix: str, *, title: str, more: Mapping[str, Content] = {}) -> Content:
@@ -32,7 +33,8 @@ def report_file(report: dict[str, Any], suffix: str, *, title: str, more: Mappin
         return as_json(report)
     if suffix == "csv":
         return csv_lines(sheets.estimate_rows(report))
-    sections, methods = layout.sections(report, tables_first=suffix in ("tex", "xlsx")), report["methods"]
+    sections = layout.sections(wording.report_as_shown(report), tables_first=suffix in ("tex", "xlsx"))
+    methods = report["methods"]
     if suffix == "html":
         styles = "".join((settings.ROOT / "static" / name).read_text("utf-8") for name in ("site.css", "print.css"))
         return [

@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from apps.annotation import seating
 from apps.annotation.models import Rater
@@ -15,9 +16,11 @@ REASON_LENGTH = 500
 def exclude(rater: Rater, reason: str) -> int:
     """Their seats go to others, and they get no more items. Returns how many seats."""
     if not 0 < len(reason := " ".join(clean(reason).split())) <= REASON_LENGTH:
-        raise UserError(f"Give a reason, of up to {REASON_LENGTH} characters. It is printed in the report.")
+        raise UserError(
+            _("Give a reason, of up to {most} characters. It is printed in the report.").format(most=REASON_LENGTH)
+        )
     if rater.role == Rater.Role.MODEL:
-        raise UserError(f"{rater} is a model judge, which never counts among the people.")
+        raise UserError(_("{name} is a model judge, which never counts among the people.").format(name=rater))
     _set(rater, excluded=True)
     rater.exclusions.create(reason=reason)
     seating.release(rater)
@@ -36,5 +39,9 @@ def restore(rater: Rater) -> None:
 
 def _set(rater: Rater, *, excluded: bool) -> None:
     if not Rater.objects.filter(id=rater.id, excluded=not excluded).update(excluded=excluded):
-        raise UserError(f"{rater} is {'already' if excluded else 'not'} excluded.")
+        raise UserError(
+            _("{name} is already excluded.").format(name=rater)
+            if excluded
+            else _("{name} is not excluded.").format(name=rater)
+        )
     rater.excluded = excluded

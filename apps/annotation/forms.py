@@ -5,6 +5,8 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from apps.annotation import crowd, people
 from apps.annotation.models import Protocol, Rater
@@ -14,15 +16,31 @@ from apps.corpus.models import Corpus
 from secondread.agreement.coefficients import LEVELS
 from secondread.agreement.planning import Plan
 
-_DAYS = [(7, "a week"), (people.DEFAULT_DAYS, "30 days"), (90, "90 days"), (0, "never")]
+_DAYS = [
+    (7, gettext_lazy("a week")),
+    (people.DEFAULT_DAYS, gettext_lazy("30 days")),
+    (90, gettext_lazy("90 days")),
+    (0, pgettext_lazy("expiry", "never")),
+]
+_LEVELS = {
+    "nominal": pgettext_lazy("level of alpha", "nominal"),
+    "ordinal": pgettext_lazy("level of alpha", "ordinal"),
+    "interval": pgettext_lazy("level of alpha", "interval"),
+    "ratio": pgettext_lazy("level of alpha", "ratio"),
+}
 
 
 class LinksForm(Form):
-    count = forms.IntegerField(label="Number of links", min_value=0, max_value=people.MOST_LINKS, initial=1)
-    days = forms.TypedChoiceField(label="Links expire after", choices=_DAYS, coerce=int, initial=people.DEFAULT_DAYS)
+    count = forms.IntegerField(
+        label=gettext_lazy("Number of links"), min_value=0, max_value=people.MOST_LINKS, initial=1
+    )
+    days = forms.TypedChoiceField(
+        label=gettext_lazy("Links expire after"), choices=_DAYS, coerce=int, initial=people.DEFAULT_DAYS
+    )
     names = forms.CharField(
+        label=gettext_lazy("Names"),
         required=False,
-        help_text="Optional, with commas between. Otherwise they are Rater 1, Rater 2 and so on.",
+        help_text=gettext_lazy("Optional, with commas between. Otherwise they are Rater 1, Rater 2 and so on."),
     )
 
     def clean_names(self) -> list[str]:
@@ -34,17 +52,20 @@ class LinksForm(Form):
 
 class InviteForm(LinksForm):
     role = forms.ChoiceField(
+        label=gettext_lazy("Role"),
         choices=[
-            (Rater.Role.ANNOTATOR, "Annotator: rates blind"),
-            (Rater.Role.ADJUDICATOR, "Adjudicator: settles disputes"),
-            (Rater.Role.ANALYST, "Analyst: reads results"),
-        ]
+            (Rater.Role.ANNOTATOR, gettext_lazy("Annotator: rates blind")),
+            (Rater.Role.ADJUDICATOR, gettext_lazy("Adjudicator: settles disputes")),
+            (Rater.Role.ANALYST, gettext_lazy("Analyst: reads results")),
+        ],
     )
 
 
 class AccountForm(Form):
-    user = forms.ModelChoiceField(User.objects.none(), label="Account", empty_label=None)
-    part = forms.ChoiceField(label="Role", choices=[(role.value, role.label) for role in people.ACCOUNT_ROLES])
+    user = forms.ModelChoiceField(User.objects.none(), label=gettext_lazy("Account"), empty_label=None)
+    part = forms.ChoiceField(
+        label=gettext_lazy("Role"), choices=[(role.value, role.label) for role in people.ACCOUNT_ROLES]
+    )
 
     def __init__(self, data: Any, *, besides: int | None) -> None:
         super().__init__(data)
@@ -54,31 +75,53 @@ class AccountForm(Form):
 
 class OpenLinkForm(Form):
     code = forms.CharField(
-        label="Completion code", required=False, help_text="The one that your platform expects. Empty for a random one."
+        label=gettext_lazy("Completion code"),
+        required=False,
+        help_text=gettext_lazy("The one that your platform expects. Empty for a random one."),
     )
-    participants = forms.IntegerField(label="Most participants", min_value=1, initial=crowd.DEFAULT_PARTICIPANTS)
+    participants = forms.IntegerField(
+        label=gettext_lazy("Most participants"), min_value=1, initial=crowd.DEFAULT_PARTICIPANTS
+    )
 
 
 class RatingsForm(Form):
     file = FilesField(
-        label="Files",
-        help_text="A sheet (CSV or xlsx), a Label Studio export, or a zip of Potato’s task or output folder.",
+        label=gettext_lazy("Files"),
+        help_text=gettext_lazy(
+            "A sheet (CSV or xlsx), a Label Studio export, or a zip of Potato’s task or output folder."
+        ),
     )
-    name = forms.CharField(label="Name of the study", max_length=200)
+    name = forms.CharField(label=gettext_lazy("Name of the study"), max_length=200)
     corpus = forms.ModelChoiceField(
         Corpus.objects.all(),
-        label="Texts",
+        label=gettext_lazy("Texts"),
         required=False,
-        empty_label="None",
-        help_text="A corpus whose ids are the items’. A model judge needs it.",
+        empty_label=pgettext_lazy("masculine", "None"),
+        help_text=gettext_lazy("A corpus whose ids are the items’. A model judge needs it."),
     )
-    protocol = forms.ChoiceField(choices=[("", "As the values suggest"), *Protocol.choices], required=False)
+    protocol = forms.ChoiceField(
+        label=gettext_lazy("Protocol"),
+        choices=[("", gettext_lazy("As the values suggest")), *Protocol.choices],
+        required=False,
+    )
     level = forms.ChoiceField(
-        label="Level of α", choices=[("", "As the values suggest"), *zip(LEVELS, LEVELS, strict=True)], required=False
+        label=gettext_lazy("Level of α"),
+        choices=[("", gettext_lazy("As the values suggest")), *((level, _LEVELS[level]) for level in LEVELS)],
+        required=False,
     )
-    scale = forms.CharField(required=False, help_text="Every possible value, in order, as in poor, fair, good.")
-    systems = forms.CharField(required=False, help_text="Where the file has only positions, such as A and B.")
-    random_sample = forms.BooleanField(label="The items are a random sample of the corpus", required=False)
+    scale = forms.CharField(
+        label=gettext_lazy("Scale"),
+        required=False,
+        help_text=gettext_lazy("Every possible value, in order, as in poor, fair, good."),
+    )
+    systems = forms.CharField(
+        label=gettext_lazy("Systems"),
+        required=False,
+        help_text=gettext_lazy("Where the file has only positions, such as A and B."),
+    )
+    random_sample = forms.BooleanField(
+        label=gettext_lazy("The items are a random sample of the corpus"), required=False
+    )
 
     def options(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -94,12 +137,24 @@ class PlanForm(Form):
     """A field for each of a `Plan`'s settings."""
 
     outcome = forms.ChoiceField(
-        label="What to detect",
-        choices=[("pairwise", "A preference rate"), ("likert", "A difference in mean score")],
+        label=gettext_lazy("What to detect"),
+        choices=[
+            ("pairwise", gettext_lazy("A preference rate")),
+            ("likert", gettext_lazy("A difference in mean score")),
+        ],
         widget=forms.RadioSelect,
     )
-    LABELS = {"preference": "Preference rate", "ties": "Share of ties", "difference": "Mean difference"}
-    LABELS |= {"sd": "Standard deviation", "correlation": "Correlation between raters", "alpha": "Significance level"}
+    LABELS = {
+        "preference": gettext_lazy("Preference rate"),
+        "ties": gettext_lazy("Share of ties"),
+        "difference": gettext_lazy("Mean difference"),
+        "raters_per_item": gettext_lazy("Raters per item"),
+        "systems": gettext_lazy("Systems"),
+        "power": gettext_lazy("Power"),
+        "sd": gettext_lazy("Standard deviation"),
+        "correlation": gettext_lazy("Correlation between raters"),
+        "alpha": gettext_lazy("Significance level"),
+    }
     EXAMPLE = {"outcome": "pairwise", "preference": 0.6, "difference": 0.3, "raters_per_item": 3}
 
     def __init__(self, data: Any) -> None:
@@ -107,7 +162,7 @@ class PlanForm(Form):
         super().__init__(defaults | self.EXAMPLE | data)
         for name, field in Plan.model_fields.items():
             kind = forms.IntegerField if field.annotation is int else forms.FloatField
-            self.fields[name] = kind(label=self.LABELS.get(name), help_text=field.description or "", required=False)
+            self.fields[name] = kind(label=self.LABELS[name], help_text=_(field.description or ""), required=False)
 
     def settings(self) -> dict[str, Any]:
         unused = ("outcome", "difference" if self.cleaned_data["outcome"] == "pairwise" else "preference")

@@ -10,6 +10,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from apps.annotation import protocols, recording, sampling, studies
 from apps.annotation.files import described
@@ -26,7 +28,8 @@ from secondread.errors import UserError
 from secondread.formats.dialogues import NAME_LENGTH
 from secondread.formats.ratings import RatingsFile, read_ratings
 from secondread.formats.source import Source
-from secondread.text import counted, listed
+from secondread.language import numeral
+from secondread.text import listed
 
 _PROTOCOLS = {kind: protocol for protocol, kind in protocols.KINDS.items()} | {Kind.CATEGORY: Protocol.LIKERT}
 
@@ -51,7 +54,11 @@ def import_ratings(
 ) -> Imported:
     """With a corpus, items are tied to its dialogues by id, so that judges and adjudicators can read them."""
     if protocol not in ("", *Protocol.values):
-        raise UserError(f'"{protocol}" is not a protocol. Choose among {", ".join(Protocol.values)}.')
+        raise UserError(
+            _('"{name}" is not a protocol. Choose among {protocols}.').format(
+                name=protocol, protocols=", ".join(Protocol.values)
+            )
+        )
     texts = queries.corpus_named(corpus) if corpus else None
     level = level or ("ordinal" if protocol == Protocol.LIKERT else None)
     # One name is that of the summaries in the corpus, and two are those of a pair.
@@ -67,13 +74,21 @@ def import_ratings(
     notes = list(found.notes)
     if guessed := [coded[key].scale for key, own in asked.items() if own.kind == Kind.SCALE and not own.scale]:
         notes.append(
-            f"No scale was given, so it is the values that occur, such as {listed(guessed[0], 12)}. "
-            "If raters had others, import again with the scale: AC1 and AC2 depend on it."
+            _(
+                "No scale was given, so it is the values that occur, such as {values}. If raters had others, "
+                "import again with the scale: AC1 and AC2 depend on it."
+            ).format(values=listed(guessed[0], 12))
         )
     if texts:
         plans, missing = _with_texts(plans, texts, systems)
         if missing:
-            notes.append(f"{counted(len(missing), 'item')} had no text in {texts}: {listed(missing, 5)}.")
+            notes.append(
+                ngettext(
+                    "{count} item had no text in {corpus}: {items}.",
+                    "{count} items had no text in {corpus}: {items}.",
+                    len(missing),
+                ).format(count=numeral(len(missing)), corpus=texts, items=listed(missing, 5))
+            )
 
     with transaction.atomic():
         study = studies.new_study(
@@ -102,12 +117,22 @@ def _check(question: str, asked: Asked, coded: Coded) -> None:
         text for text in (question, *coded.raters, *coded.systems, *coded.scale) if len(text) > NAME_LENGTH
     ]:
         raise UserError(
-            f'"{too_long[0][:40]}…" is too long for a name or a value, which have up to {NAME_LENGTH} characters.'
+            _('"{start}…" is too long for a name or a value, which have up to {most} characters.').format(
+                start=too_long[0][:40], most=NAME_LENGTH
+            )
         )
     if len(coded.systems) > MOST_SYSTEMS:
-        raise UserError(f"The ratings name {len(coded.systems):,} systems, and {MOST_SYSTEMS} is the most.")
+        raise UserError(
+            _("The ratings name {count} systems, and {most} is the most.").format(
+                count=numeral(len(coded.systems)), most=MOST_SYSTEMS
+            )
+        )
     if asked.kind in (Kind.RANK, Kind.BEST) and (not all(coded.systems) or coded.numbers is None):
-        raise UserError(f"A ranking needs a system column, and each system's place as the value. {question} has not.")
+        raise UserError(
+            _("A ranking needs a system column, and each system's place as the value. {question} has not.").format(
+                question=question
+            )
+        )
 
 
 def _item_key(rating: Rating, kind: Kind | None) -> str:
@@ -127,7 +152,11 @@ def _plans(found: RatingsFile, asked: Mapping[str, Asked], phases: Mapping[str, 
             systems[key].update(rating.pair or [rating.system])
             dialogues[key] = rating.dialogue or key[1]
             if asked[question].kind not in (Kind.RANK, Kind.BEST) and len(systems[key]) > max(1, len(rating.pair)):
-                raise UserError(f"The item {key[1]} has other systems for {question} than for an earlier question.")
+                raise UserError(
+                    _("The item {item} has other systems for {question} than for an earlier question.").format(
+                        item=key[1], question=question
+                    )
+                )
     return {
         key: Planned(key[0], None, key[1], dialogues[key], [(s, None) for s in sorted(systems[key])]) for key in systems
     }
@@ -164,8 +193,10 @@ def _with_texts(
             missing.append(plan.key)
     if not tied:
         raise UserError(
-            f"No item matches {corpus}. An item such as {missing[0]} must be a dialogue's id there, and its systems "
-            "must have summaries of it. Where the file names no system, name it with --systems."
+            _(
+                "No item matches {corpus}. An item such as {item} must be a dialogue's id there, and its "
+                "systems must have summaries of it. Where the file names no system, name it with --systems."
+            ).format(corpus=corpus, item=missing[0])
         )
     # Ratings that named no system stay together, whether or not their text was found.
     only = {system for key, plan in tied.items() if not plans[key].slots[0][0] for system, _ in plan.slots}

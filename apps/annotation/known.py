@@ -5,7 +5,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from apps.annotation import answers
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from apps.annotation import answers, wording
+from apps.annotation.design import Known
 from apps.annotation.models import Item, Protocol, Question, Slot, Study
 from apps.annotation.protocols import SIDES
 from apps.annotation.sampling import Planned
@@ -14,8 +18,9 @@ from secondread.agreement.ratings import Kind
 from secondread.errors import UserError
 from secondread.formats.languages import detect
 from secondread.formats.turns import parse_turns
+from secondread.language import numeral
 from secondread.records import spoken
-from secondread.text import counted, without_reasoning
+from secondread.text import without_reasoning
 
 _NOTICES = {
     "en": {
@@ -42,14 +47,20 @@ def store_known(study: Study, place: int, questions: Sequence[Question], plans: 
     phase = study.definition["phases"][place]
     chance = random.Random(study.definition["seed"])
     practice, checks = (
-        [_written(each, phase, questions, f"{title} {n} of phase {place + 1}") for n, each in enumerate(phase[key], 1)]
-        for key, title in (("practice", "Practice item"), ("checks", "Check"))
+        [
+            _written(each, phase, questions, title.format(number=n, phase=place + 1))
+            for n, each in enumerate(phase[key], 1)
+        ]
+        for key, title in (
+            ("practice", _("Practice item {number} of phase {phase}")),
+            ("checks", _("Check {number} of phase {phase}")),
+        )
     )
     if checks:  # Were a check the only item with no note section, raters could tell.
         labels = Document.objects.filter(id__in=[plan.document or 0 for plan in plans[:500]]).values_list(
             "label", flat=True
         )
-        [(usual, _)] = Counter(labels).most_common(1)
+        usual = Counter(labels).most_common(1)[0][0]
         checks = [check | {"label": check["label"] or usual} for check in checks]
     checks += [_instructed(plans[-1 - n % len(plans)], questions, chance) for n in range(phase["instructed_checks"])]
     for use, contents in ((Item.Use.PRACTICE, practice), (Item.Use.CHECK, checks)):
@@ -58,18 +69,40 @@ def store_known(study: Study, place: int, questions: Sequence[Question], plans: 
             Slot.objects.bulk_create(Slot(item=item, system=f"summary {n + 1}") for n in range(len(known["summaries"])))
 
 
+def summaries_as_shown(known: Known, questions: Sequence[Question]) -> list[str]:
+    """An instructed check ends on its question's name, which must be the one that the rater sees on the screen."""
+    first, *rest = known.summaries
+    if any(notices[Kind.SCALE].partition(":")[0] in first for notices in _NOTICES.values()):
+        for question in questions:
+            if question.name in known.answers and first.endswith(ending := f" {question.title}."):
+                first = f"{first.removesuffix(ending)} {wording.title(question)}."
+    return [first, *rest]
+
+
 def _written(given: Mapping[str, Any], phase: Mapping[str, Any], questions: Sequence[Question], title: str) -> dict:
     size, by_name = shown_at_once(phase), {question.name: question for question in questions}
     if len(given["summaries"]) != size or not all(given["summaries"]):
-        raise UserError(f"{title} needs {counted(size, 'summary', 'summaries')}, as the rest of its phase has.")
+        raise UserError(
+            ngettext(
+                "{item} needs {count} summary, as the rest of its phase has.",
+                "{item} needs {count} summaries, as the rest of its phase has.",
+                size,
+            ).format(item=title, count=numeral(size))
+        )
     for name, right in given["answers"].items():
         if name not in by_name or not right:
-            raise UserError(f'{title} needs answers to some of {", ".join(by_name)}, and "{name}" gives none.')
+            raise UserError(
+                _('{item} needs answers to some of {questions}, and "{name}" gives none.').format(
+                    item=title, questions=", ".join(by_name), name=name
+                )
+            )
         try:
             for answer in right:
                 answers.judgment(by_name[name], answer, range(1, size + 1), tie=phase["tie"])
         except answers.Invalid as error:
-            raise UserError(f"{title} has a right answer that nobody could give. {error}") from error
+            raise UserError(
+                _("{item} has a right answer that nobody could give. {cause}").format(item=title, cause=error)
+            ) from error
     texts = {key: given[key] for key in ("summaries", "answers", "label", "feedback")}
     [language] = detect([given["dialogue"]])
     return texts | {"turns": spoken(parse_turns(given["dialogue"])), "language": language}

@@ -5,13 +5,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, pgettext
+
+from apps.annotation import wording
 from apps.annotation.design import Phase
 from apps.annotation.models import Item, Protocol, Question, Rater
 from apps.annotation.stored import Catalogue
+from apps.annotation.studies import counted_items
 from apps.core import sql
 from secondread.agreement.ratings import Kind
+from secondread.language import numeral
 from secondread.reporting.methods import statistical_methods
-from secondread.text import counted, listed
+from secondread.text import listed
 
 Report = dict[str, Any]
 
@@ -21,7 +27,14 @@ def paragraph(catalogue: Catalogue, report: Report) -> str:
     said = [*_who_and_what(catalogue, report)]
     for phase in design.phases:
         said += _phase(catalogue, phase, report)
-    return " ".join([*said, *_quality(report), *_judges(catalogue, report), statistical_methods(report["questions"])])
+    return " ".join(
+        [
+            *said,
+            *_quality(report),
+            *_judges(catalogue, report),
+            statistical_methods(wording.report_as_shown(report)["questions"]),
+        ]
+    )
 
 
 def ratings_per_item(catalogue: Catalogue, phase: Phase) -> Counter[int]:
@@ -42,110 +55,198 @@ def _who_and_what(catalogue: Catalogue, report: Report) -> Iterator[str]:
     study, definition = catalogue.study, catalogue.study.definition
     people = [rater for rater in catalogue.raters.values() if rater.counts and rater.rated]
     if report["study"]["simulated"]:
-        yield "These ratings are simulated."
+        yield _("These ratings are simulated.")
     if study.imported_from:  # Not the files' names, which are often the raters'.
         dialogues = len({dialogue for _, dialogue, use in catalogue.items.values() if use == Item.Use.RATED})
-        grouped = f", from {counted(dialogues, 'dialogue')}" * (dialogues < study.item_count)
-        yield f"The ratings were collected with another tool. They cover {counted(study.item_count, 'item')}{grouped}."
+        yield _("The ratings were collected with another tool.")
+        if dialogues < study.item_count:
+            yield ngettext(
+                "They cover {items}, from {count} dialogue.", "They cover {items}, from {count} dialogues.", dialogues
+            ).format(items=counted_items(study.item_count), count=numeral(dialogues))
+        else:
+            yield _("They cover {items}.").format(items=counted_items(study.item_count))
         return
-    source = f"the {definition['split']} split of " * bool(definition["split"]) + definition["corpus"]
-    if (dialogues := definition["sample"] or study.eligible) < study.eligible:
-        drawn = f"{dialogues:,} of {study.eligible:,} eligible dialogues"
-        yield f"We drew {drawn} at random from {source} (seed {definition['seed']})."
+    if definition["split"]:
+        source = _("the {split} split of {corpus}").format(split=definition["split"], corpus=definition["corpus"])
     else:
-        yield f"We used the {counted(dialogues, 'dialogue')} of {source} that had a summary from every system."
+        source = pgettext("where dialogues come from", "{corpus}").format(corpus=definition["corpus"])
+    if (dialogues := definition["sample"] or study.eligible) < study.eligible:
+        yield _("We drew {count} of {eligible} eligible dialogues at random from {source} (seed {seed}).").format(
+            count=numeral(dialogues), eligible=numeral(study.eligible), source=source, seed=definition["seed"]
+        )
+    else:
+        yield ngettext(
+            "We used the {count} dialogue of {source} that had a summary from every system.",
+            "We used the {count} dialogues of {source} that had a summary from every system.",
+            dialogues,
+        ).format(count=numeral(dialogues), source=source)
     if not people:
-        yield "No person has rated them."
+        yield _("No person has rated them.")
         return
     crowd, owners = (sum(map(test, people)) for test in (lambda r: bool(r.participant), lambda r: bool(r.user_id)))
-    yield (
-        f"They were rated by {counted(len(people), 'person', 'people')}"
-        + f", {'all' if crowd == len(people) else crowd} recruited through an open link" * bool(crowd)
-        + ", after giving consent" * bool(definition["consent"])
-        + ", without being told which system wrote a summary, and each in their own random order."
-    )
+    who = ngettext("{count} person", "{count} people", len(people)).format(count=numeral(len(people)))
+    if crowd == len(people):
+        who = _("{people}, all recruited through an open link").format(people=who)
+    elif crowd:
+        who = _("{people}, {count} recruited through an open link").format(people=who, count=numeral(crowd))
+    if definition["consent"]:
+        yield _(
+            "They were rated by {people}, after giving consent, without being told which system wrote a "
+            "summary, and each in their own random order."
+        ).format(people=who)
+    else:
+        yield _(
+            "They were rated by {people}, without being told which system wrote a summary, and each in "
+            "their own random order."
+        ).format(people=who)
     if owners:
-        yield f"Of these, {owners} ran the study, and so could have looked the systems up."
+        yield ngettext(
+            "Of these, {count} ran the study, and so could have looked the systems up.",
+            "Of these, {count} ran the study, and so could have looked the systems up.",
+            owners,
+        ).format(count=numeral(owners))
     if not study.closed_at:
-        yield "The study was still open when this was written."
+        yield _("The study was still open when this was written.")
 
 
 def _phase(catalogue: Catalogue, phase: Phase, report: Report) -> Iterator[str]:
-    numbered = len(catalogue.design.phases) > 1 and not catalogue.study.imported_from
-    yield f"{f'In phase {phase.number}, the' if numbered else 'The'} task was to {_task(catalogue, phase)}."
+    task = _task(catalogue, phase)
+    if len(catalogue.design.phases) > 1 and not catalogue.study.imported_from:
+        yield _("In phase {number}, the task was to {task}.").format(number=phase.number, task=task)
+    else:
+        yield _("The task was to {task}.").format(task=task)
     yield _questions(phase)
     sizes = ratings_per_item(catalogue, phase)
     if not (total := sum(size * items for size, items in sizes.items())):
-        yield from ["No person reached this phase."] * bool(report["study"]["rated"])
+        yield from [_("No person reached this phase.")] * bool(report["study"]["rated"])
         return
     figures = [report["questions"][question.name] for question in phase.questions]
-    spread = f"{min(sizes)} to {max(sizes)} (mean {total / phase.items:.1f})" if len(sizes) > 1 else min(sizes)
-    raters = counted(max(own["raters"] for own in figures), "rater")
-    yield f"It had {raters} and {counted(phase.items, 'item')}, each rated by {spread}."
+    spread = str(min(sizes))
+    if len(sizes) > 1:
+        spread = _("{least} to {most} (mean {mean})").format(
+            least=min(sizes), most=max(sizes), mean=numeral(total / phase.items, ".1f")
+        )
+    raters = max(own["raters"] for own in figures)
+    yield ngettext(
+        "It had {count} rater and {items}, each rated by {spread}.",
+        "It had {count} raters and {items}, each rated by {spread}.",
+        raters,
+    ).format(count=numeral(raters), items=counted_items(phase.items), spread=spread)
     asked = total * len(figures)
     if phase.protocol in (Protocol.LIKERT, Protocol.PAIRWISE) and (gaps := asked - sum(f["ratings"] for f in figures)):
-        yield f"Of the {asked:,} answers that this makes, {gaps:,} were missing or “cannot judge”."
-    aids = [f"began with {counted(phase.practice, 'practice item')} with feedback"] * bool(phase.practice)
-    if aids := aids + [f"met up to {counted(phase.checks, 'attention check')}"] * bool(phase.checks):
-        yield f"Raters {listed(aids)}; these count in no statistic."
+        yield _("Of the {asked} answers that this makes, {gaps} were missing or “cannot judge”.").format(
+            asked=numeral(asked), gaps=numeral(gaps)
+        )
+    aids = []
+    if phase.practice:
+        aids.append(
+            ngettext(
+                "began with {count} practice item with feedback",
+                "began with {count} practice items with feedback",
+                phase.practice,
+            ).format(count=numeral(phase.practice))
+        )
+    if phase.checks:
+        aids.append(
+            ngettext("met up to {count} attention check", "met up to {count} attention checks", phase.checks).format(
+                count=numeral(phase.checks)
+            )
+        )
+    if aids:
+        yield _("Raters {did}; these count in no statistic.").format(did=listed(aids))
 
 
 def _task(catalogue: Catalogue, phase: Phase) -> str:
     systems = listed(phase.systems, 12)
     if phase.protocol == Protocol.LIKERT:
-        return "rate one summary at a time" + f", from {systems}" * (len(phase.systems) > 1)
-    how = ", shown in random positions" * (not catalogue.study.imported_from)
-    how += ", with ties allowed" if phase.tie else ", with no ties"
+        if len(phase.systems) > 1:
+            return _("rate one summary at a time, from {systems}").format(systems=systems)
+        return _("rate one summary at a time")
     if phase.protocol == Protocol.PAIRWISE:
+        task = _("compare pairs of summaries from {systems}").format(systems=systems)
         each = catalogue.study.definition["phases"][phase.place]["pairs_per_dialogue"]
-        some = 0 < each < math.comb(len(phase.systems), 2)
-        pairs = f" ({counted(each, 'pair')} per dialogue, balanced over the study)" * some
-        return f"compare pairs of summaries from {systems}{pairs}{how}"
-    return f"{'rank' if phase.protocol == Protocol.RANKING else 'choose the best of'} the summaries from {systems}{how}"
+        if 0 < each < math.comb(len(phase.systems), 2):
+            task = ngettext(
+                "{task} ({count} pair per dialogue, balanced over the study)",
+                "{task} ({count} pairs per dialogue, balanced over the study)",
+                each,
+            ).format(task=task, count=numeral(each))
+    elif phase.protocol == Protocol.RANKING:
+        task = _("rank the summaries from {systems}").format(systems=systems)
+    else:
+        task = _("choose the best of the summaries from {systems}").format(systems=systems)
+    if not catalogue.study.imported_from:
+        task = _("{task}, shown in random positions").format(task=task)
+    return (
+        _("{task}, with ties allowed").format(task=task) if phase.tie else _("{task}, with no ties").format(task=task)
+    )
 
 
 def _questions(phase: Phase) -> str:
     """Each in its own words. Those that share a scale are listed together."""
     by_scale = defaultdict(list)
     for question in phase.questions:
-        by_scale[_scale(question)].append(question.title + f" (“{question.prompt}”)" * bool(question.prompt))
-    groups = "; and ".join(f"{listed(names)}{scale}" for scale, names in by_scale.items())
-    return f"The {'criterion was' if len(phase.questions) == 1 else 'criteria were'} {groups}."
+        by_scale[_scale(question)].append(_glossed(wording.title(question), wording.prompt(question)))
+    groups = _("; and ").join(", ".join(filter(None, [listed(names), scale])) for scale, names in by_scale.items())
+    return ngettext("The criterion was {criteria}.", "The criteria were {criteria}.", len(phase.questions)).format(
+        criteria=groups
+    )
 
 
 def _scale(question: Question) -> str:
-    values = question.values
+    if question.kind == Kind.CATEGORY:
+        return _("with the labels {labels}").format(labels=listed(question.values, 10))
     if question.kind != Kind.SCALE:
-        return f", with the labels {listed(values, 10)}" * (question.kind == Kind.CATEGORY)
+        return ""
     if not question.declared:
-        return ", scored with numbers"
-    ends = [value + f" (“{label}”)" * bool(label) for value, label in (question.options[0], question.options[-1])]
-    return f", on a scale of {len(values)} points from {ends[0]} to {ends[1]}"
+        return _("scored with numbers")
+    points = wording.options(question)
+    return _("on a scale of {count} points from {lowest} to {highest}").format(
+        count=len(points), lowest=_glossed(*points[0]), highest=_glossed(*points[-1])
+    )
+
+
+def _glossed(term: str, gloss: str) -> str:
+    return _("{term} (“{gloss}”)").format(term=term, gloss=gloss) if gloss else term
 
 
 def _quality(report: Report) -> Iterator[str]:
     if (checks := report["checks"])["given"]:
-        yield f"The raters who were kept failed {checks['failed']:,} of {counted(checks['given'], 'attention check')}."
+        yield ngettext(
+            "The raters who were kept failed {failed} of {count} attention check.",
+            "The raters who were kept failed {failed} of {count} attention checks.",
+            checks["given"],
+        ).format(failed=numeral(checks["failed"]), count=numeral(checks["given"]))
     if excluded := report["exclusions"]:
         reasons = "; ".join(dict.fromkeys(each["reason"].rstrip(".") for each in excluded))
-        items = counted(sum(each["items"] for each in excluded), "item")
-        yield f"We excluded {counted(len(excluded), 'further rater')}, who had rated {items} ({reasons})."
+        items = counted_items(sum(each["items"] for each in excluded))
+        yield ngettext(
+            "We excluded {count} further rater, who had rated {items} ({reasons}).",
+            "We excluded {count} further raters, who had rated {items} ({reasons}).",
+            len(excluded),
+        ).format(count=numeral(len(excluded)), items=items, reasons=reasons)
     if report["adjudicated"]:
         yield (
-            f"Disagreement on {counted(report['adjudicated'], 'item')} was adjudicated with raters’ names hidden; "
-            "all figures use the independent ratings unless they say otherwise."
+            _(
+                "Disagreement on {items} was adjudicated with raters’ names hidden; all figures use the "
+                "independent ratings unless they say otherwise."
+            ).format(items=counted_items(report["adjudicated"]))
         )
 
 
 def _judges(catalogue: Catalogue, report: Report) -> Iterator[str]:
     judges = [rater for rater in catalogue.raters.values() if rater.role == Rater.Role.MODEL and rater.rated]
     for judge in judges:
-        yield f"The model judge {judge.model or judge.name} rated {counted(judge.rated, 'item')}."
+        yield _("The model judge {judge} rated {items}.").format(
+            judge=judge.model or judge.name, items=counted_items(judge.rated)
+        )
     if any(judge.model for judge in judges):
         kinds = {Kind(question.kind).compares for question in catalogue.design.questions}
         if False in kinds:
-            yield "A judge’s score is its likeliest reply; correlations use the mean weighted by token probabilities."
+            yield _(
+                "A judge’s score is its likeliest reply; correlations use the mean weighted by token probabilities."
+            )
         if True in kinds:
-            yield "A judge saw each pair of summaries in both orders."
+            yield _("A judge saw each pair of summaries in both orders.")
     if judges:
-        yield "Judges count in none of the figures for people."
+        yield _("Judges count in none of the figures for people.")

@@ -2,6 +2,8 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from apps.core.models import Secret
 from apps.corpus.models import Corpus, Document, Summary
@@ -9,10 +11,10 @@ from secondread.agreement.ratings import Kind
 
 
 class Protocol(models.TextChoices):
-    PAIRWISE = "pairwise", "Pairwise"
-    LIKERT = "likert", "Likert"
-    RANKING = "ranking", "Ranking"
-    BEST = "best", "Best of k"
+    PAIRWISE = "pairwise", gettext_lazy("Pairwise")
+    LIKERT = "likert", gettext_lazy("Likert")
+    RANKING = "ranking", gettext_lazy("Ranking")
+    BEST = "best", gettext_lazy("Best of k")
 
 
 class Study(models.Model):
@@ -43,7 +45,7 @@ class Study(models.Model):
 
     @property
     def protocols(self) -> str:
-        return ", then ".join(Protocol(phase["protocol"]).label for phase in self.definition["phases"])
+        return _(", then ").join(str(Protocol(phase["protocol"]).label) for phase in self.definition["phases"])
 
 
 class Question(models.Model):
@@ -104,11 +106,11 @@ class Rater(models.Model):
     """A person's or a model's part in one study. Deactivated, never deleted."""
 
     class Role(models.TextChoices):
-        ANNOTATOR = "annotator", "Annotator"
-        ADJUDICATOR = "adjudicator", "Adjudicator"
-        ANALYST = "analyst", "Analyst"
-        OWNER = "owner", "Owner"
-        MODEL = "model", "Model judge"
+        ANNOTATOR = "annotator", gettext_lazy("Annotator")
+        ADJUDICATOR = "adjudicator", gettext_lazy("Adjudicator")
+        ANALYST = "analyst", gettext_lazy("Analyst")
+        OWNER = "owner", gettext_lazy("Owner")
+        MODEL = "model", gettext_lazy("Model judge")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="raters")
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

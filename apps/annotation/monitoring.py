@@ -10,6 +10,8 @@ from django.db.models import BigIntegerField, Count, F, Q, QuerySet
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from apps.annotation import answers, known, methods, rating
 from apps.annotation.design import Phase
@@ -20,7 +22,7 @@ from secondread.agreement.coded import Coded
 from secondread.agreement.disputes import against_others
 from secondread.agreement.intervals import share
 from secondread.agreement.ratings import Kind
-from secondread.text import counted
+from secondread.language import numeral
 
 _ENOUGH = 10
 """Fewer ratings than this raise no flag."""
@@ -162,13 +164,13 @@ def _flags(row: dict[str, Any], usual: float | None, typical: float) -> list[str
     """Reasons to look closer. None is proof of careless work."""
     flags = []
     if failed := row["checks"]["failed"]:
-        flags.append(f"failed {counted(failed, 'check')}")
+        flags.append(ngettext("failed {count} check", "failed {count} checks", failed).format(count=numeral(failed)))
     if row["rated"] < _ENOUGH:
         return flags
     if usual and row["median_seconds"] is not None and row["median_seconds"] < usual / 3:
-        flags.append("much faster than the others")
+        flags.append(_("much faster than the others"))
     if (side := row["first_shown"]) and side["low"] is not None and not side["low"] <= side["expected"] <= side["high"]:
-        flags.append(f"{'favours' if side['value'] > side['expected'] else 'avoids'} summary A")
+        flags.append(_("favours summary A") if side["value"] > side["expected"] else _("avoids summary A"))
     if (own := row["agreement"]) and typical > 0.2 and (own["beyond_chance"] or 0) < typical / 3:
-        flags.append("seldom agrees with the others")
+        flags.append(_("seldom agrees with the others"))
     return flags

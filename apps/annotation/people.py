@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from apps.annotation import seating
 from apps.annotation.models import Invitation, Rater, Study
@@ -40,16 +41,16 @@ def invite(
 ) -> list[Link]:
     """One link per name, then numbered ones up to `count` in all. With `days` at 0, they never expire."""
     if role not in LINK_ROLES:
-        raise UserError(f"A link's role is {' or '.join(LINK_ROLES)}.")
+        raise UserError(_("A link's role is {roles}.").format(roles=_(" or ").join(LINK_ROLES)))
     if not 1 <= max(count, len(names)) <= MOST_LINKS:
-        raise UserError(f"Ask for 1 to {MOST_LINKS} links at a time.")
+        raise UserError(_("Ask for 1 to {most} links at a time.").format(most=MOST_LINKS))
     taken = {name.casefold() for name in study.raters.values_list("name", flat=True)}
     chosen = [checked_name(name, "rater") for name in names]
     for name in chosen:
         if name.casefold() in taken:
-            raise UserError(f'This study already has someone named "{name}".')
+            raise UserError(_('This study already has someone named "{name}".').format(name=name))
         taken.add(name.casefold())
-    stem = "Rater" if role == Rater.Role.ANNOTATOR else Rater.Role(role).label
+    stem = "Rater" if role == Rater.Role.ANNOTATOR else role.capitalize()
     numbered = (name for n in itertools.count(1) if (name := f"{stem} {n}").casefold() not in taken)
     chosen += itertools.islice(numbered, max(0, count - len(chosen)))
     return [renew(study.raters.create(name=name, role=role), address=address, days=days) for name in chosen]
@@ -59,11 +60,11 @@ def invite(
 def renew(rater: Rater, *, address: str, days: int = DEFAULT_DAYS) -> Link:
     """A new link for the same person, who keeps their ratings. Their old link stops working."""
     if rater.user_id:
-        raise UserError(f"{rater} signs in with an account, not a link.")
+        raise UserError(_("{name} signs in with an account, not a link.").format(name=rater))
     if rater.role == Rater.Role.MODEL or (rater.role == Rater.Role.ANNOTATOR and rater.study.imported_from):
-        raise UserError("A model takes no link, nor does an annotator of a study whose ratings were imported.")
+        raise UserError(_("A model takes no link, nor does an annotator of a study whose ratings were imported."))
     if not 0 <= days <= MOST_DAYS:
-        raise UserError(f"A link lasts from 1 to {MOST_DAYS} days, or 0 for no end.")
+        raise UserError(_("A link lasts from 1 to {most} days, or 0 for no end.").format(most=MOST_DAYS))
     Invitation.objects.filter(rater=rater).delete()
     Rater.objects.filter(id=rater.id).update(active=True)
     secret = Invitation.issue(rater=rater, expires_at=timezone.now() + timedelta(days=days) if days else None)
@@ -81,7 +82,7 @@ def revoke(rater: Rater) -> None:
 @transaction.atomic
 def add_account(study: Study, user: User, *, role: str) -> Rater:
     if role not in ACCOUNT_ROLES:
-        raise UserError(f"An account's role is {' or '.join(ACCOUNT_ROLES)}.")
+        raise UserError(_("An account's role is {roles}.").format(roles=_(" or ").join(ACCOUNT_ROLES)))
     clash = study.raters.filter(name__iexact=user.username).exists()
     name = f"{user.username} (account)" if clash else user.username
     changes = {"role": role, "active": True}
@@ -94,7 +95,7 @@ def stored(rater: Rater) -> Rater:
 
 
 def rater_named(study: Study, name: str) -> Rater:
-    return named(study.raters.all(), name, "rater", first_step="Invite some first.")
+    return named(study.raters.all(), name, "rater", first_step=_("Invite some first."))
 
 
 def links_json(links: Sequence[Link]) -> dict[str, list[str]]:

@@ -4,6 +4,8 @@ import random
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from apps.annotation import blind
 from apps.annotation.design import design_of
 from apps.annotation.models import Assignment, Item, Study
@@ -22,7 +24,7 @@ class Stop:
 def stops(study: Study) -> list[Stop]:
     """For each phase: all its practice, a few items, and all its checks."""
     if study.imported_from:
-        raise UserError("Its ratings were given elsewhere, so there is nothing to preview.")
+        raise UserError(_("Its ratings were given elsewhere, so there is nothing to preview."))
     found: list[Stop] = []
     for phase in design_of(study).phases:
         items = study.items.filter(phase=phase.place).order_by("id").prefetch_related("slots")

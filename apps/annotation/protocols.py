@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import NamedTuple
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop, pgettext_lazy
+
 from apps.annotation.models import Protocol
 from secondread.agreement.ratings import TIE, Kind, number
 from secondread.text import clean
@@ -25,6 +28,13 @@ DEFAULT_CRITERIA = {
     Protocol.BEST: ("faithfulness", "informativeness"),
 }
 
+# The tie's key is T in every language, so its translation should start with that letter.
+_PREFERENCES = (
+    ("A", gettext_noop("Summary A")),
+    ("B", gettext_noop("Summary B")),
+    (TIE, gettext_noop("About the same")),
+)
+
 Options = list[tuple[str, str]]
 
 
@@ -39,41 +49,93 @@ class Criterion(NamedTuple):
         return list(zip(values, self.anchors if len(values) == len(self.anchors) else ends, strict=True))
 
 
+CRITERION_NAMES = {
+    "preference": pgettext_lazy("criterion", "preference"),
+    "coherence": pgettext_lazy("criterion", "coherence"),
+    "consistency": pgettext_lazy("criterion", "consistency"),
+    "fluency": pgettext_lazy("criterion", "fluency"),
+    "relevance": pgettext_lazy("criterion", "relevance"),
+    "faithfulness": pgettext_lazy("criterion", "faithfulness"),
+    "informativeness": pgettext_lazy("criterion", "informativeness"),
+}
+# Studies store these in English. `wording.py` translates them where they are shown.
 CRITERIA = {
     "preference": Criterion(
-        "How good a summary of this dialogue is it?",
-        "Which is the better summary of this dialogue?",
-        ("Useless", "Poor", "Fair", "Good", "Excellent"),
+        gettext_noop("How good a summary of this dialogue is it?"),
+        gettext_noop("Which is the better summary of this dialogue?"),
+        (
+            gettext_noop("Useless"),
+            gettext_noop("Poor"),
+            gettext_noop("Fair"),
+            gettext_noop("Good"),
+            gettext_noop("Excellent"),
+        ),
     ),
     "coherence": Criterion(
-        "Does it hang together, in a sensible order?",
-        "Which hangs together better, in a sensible order?",
-        ("Jumbled", "Hard to follow", "Uneven", "Mostly orderly", "Well ordered"),
+        gettext_noop("Does it hang together, in a sensible order?"),
+        gettext_noop("Which hangs together better, in a sensible order?"),
+        (
+            gettext_noop("Jumbled"),
+            gettext_noop("Hard to follow"),
+            gettext_noop("Uneven"),
+            gettext_noop("Mostly orderly"),
+            gettext_noop("Well ordered"),
+        ),
     ),
     "consistency": Criterion(
-        "Does the dialogue support what it says?",
-        "Which is better supported by the dialogue?",
-        ("Mostly invented", "Several errors", "One real error", "A slight stretch", "Fully supported"),
+        gettext_noop("Does the dialogue support what it says?"),
+        gettext_noop("Which is better supported by the dialogue?"),
+        (
+            gettext_noop("Mostly invented"),
+            gettext_noop("Several errors"),
+            gettext_noop("One real error"),
+            gettext_noop("A slight stretch"),
+            gettext_noop("Fully supported"),
+        ),
     ),
     "fluency": Criterion(
-        "Is the language correct and easy to read?",
-        "Which is more correct and easier to read?",
-        ("Barely readable", "Many slips", "Some slips", "A minor slip", "Flawless"),
+        gettext_noop("Is the language correct and easy to read?"),
+        gettext_noop("Which is more correct and easier to read?"),
+        (
+            gettext_noop("Barely readable"),
+            gettext_noop("Many slips"),
+            gettext_noop("Some slips"),
+            gettext_noop("A minor slip"),
+            gettext_noop("Flawless"),
+        ),
     ),
     "relevance": Criterion(
-        "Does it keep what matters, and only that?",
-        "Which better keeps what matters, and only that?",
-        ("Misses the point", "Misses much", "Some gaps", "Most key points", "All key points"),
+        gettext_noop("Does it keep what matters, and only that?"),
+        gettext_noop("Which better keeps what matters, and only that?"),
+        (
+            gettext_noop("Misses the point"),
+            gettext_noop("Misses much"),
+            gettext_noop("Some gaps"),
+            gettext_noop("Most key points"),
+            gettext_noop("All key points"),
+        ),
     ),
     "faithfulness": Criterion(
-        "Is it free of anything that contradicts the dialogue?",
-        "Which contradicts the dialogue least?",
-        ("Mostly wrong", "Several errors", "One real error", "A slight stretch", "No error"),
+        gettext_noop("Is it free of anything that contradicts the dialogue?"),
+        gettext_noop("Which contradicts the dialogue least?"),
+        (
+            gettext_noop("Mostly wrong"),
+            gettext_noop("Several errors"),
+            gettext_noop("One real error"),
+            gettext_noop("A slight stretch"),
+            gettext_noop("No error"),
+        ),
     ),
     "informativeness": Criterion(
-        "Does it cover the dialogue’s essential points?",
-        "Which covers most of the dialogue’s essential points?",
-        ("None of them", "A few", "About half", "Most of them", "All of them"),
+        gettext_noop("Does it cover the dialogue’s essential points?"),
+        gettext_noop("Which covers most of the dialogue’s essential points?"),
+        (
+            gettext_noop("None of them"),
+            gettext_noop("A few"),
+            gettext_noop("About half"),
+            gettext_noop("Most of them"),
+            gettext_noop("All of them"),
+        ),
     ),
 }
 
@@ -89,14 +151,18 @@ def read_points(scale: str | Sequence[object]) -> Options:
         else:
             scale = [point for point in scale.split(";" if ";" in scale else ",") if point.strip()]
     if not 2 <= len(scale) <= MOST_POINTS:
-        raise ValueError(f"a scale has 2 to {MOST_POINTS} points, as in 1-7, or 1=Bad,2,3=Good, or Poor,Fair,Good")
+        raise ValueError(
+            _("a scale has 2 to {most} points, as in 1-7, or 1=Bad,2,3=Good, or Poor,Fair,Good").format(
+                most=MOST_POINTS
+            )
+        )
     parts = [clean(str(point)).partition("=") for point in scale]
     values = [number(value.replace(",", ".").replace("−", "-")) for value, _, _ in parts]
     if set(values) == {None}:
         return [(str(place), "".join(part)) for place, part in enumerate(parts, 1)]
     known = [value for value in values if value is not None]
     if len(known) < len(values) or known != sorted(set(known)):
-        raise ValueError("a scale's points must be all words, or all numbers, each once and from the lowest up")
+        raise ValueError(_("a scale's points must be all words, or all numbers, each once and from the lowest up"))
     return [(f"{value:.12g}", label.strip()) for value, (_, _, label) in zip(known, parts, strict=True)]
 
 
@@ -106,7 +172,7 @@ def written_points(options: Options) -> list[str]:
 
 def options_of(kind: Kind, *, scale: Sequence[str], systems: int, tie: bool) -> Options:
     if kind == Kind.PREFERENCE:
-        return [(side, f"Summary {side}") for side in SIDES[:2]] + [(TIE, "About the same")] * tie
+        return list(_PREFERENCES[: 3 if tie else 2])
     if kind == Kind.RANK:
         return [(str(place), "") for place in range(1, systems + 1)]
     return [("0", ""), ("1", "")] if kind == Kind.BEST else read_points(scale)

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from apps.annotation import answers, seating
 from apps.annotation.answers import Invalid, Judgments
 from apps.annotation.design import Design, design_of
 from apps.annotation.models import Answer, Assignment, Rater
 from secondread.errors import UserError
+from secondread.language import numeral
 from secondread.text import clean
 
 COMMENT_LENGTH = 5000
@@ -50,10 +53,10 @@ def consent(rater: Rater) -> None:
 
 def why_barred(rater: Rater) -> str:
     if rater.study.closed_at:
-        return "This study has closed."
+        return _("This study has closed.")
     if rater.excluded:
-        return "Your part in this study has ended."
-    return "You have not yet agreed to take part." if owes_consent(rater) else ""
+        return _("Your part in this study has ended.")
+    return _("You have not yet agreed to take part.") if owes_consent(rater) else ""
 
 
 @transaction.atomic
@@ -67,17 +70,21 @@ def submit(rater: Rater, submission: Submission) -> Step:
     """Saves a judgment and opens the next item, in one durable commit. The same submission twice counts once."""
     seating.lock(rater)
     if reason := why_barred(rater):
-        raise Conflict(f"{reason.removesuffix('.')}, so that answer was not saved.")
+        raise Conflict(_("{reason}, so that answer was not saved.").format(reason=reason.removesuffix(".")))
     assignment = next(iter(Assignment.objects.select_for_update().filter(id=submission.assignment)), None)
     if assignment is None:
-        raise Conflict("That item went to someone else, or the study was changed, so that answer was not saved.")
+        raise Conflict(_("That item went to someone else, or the study was changed, so that answer was not saved."))
     if assignment.rater_id != rater.id:
-        raise Conflict(f"That item was another rater's, so that answer was not saved. You are rating as {rater}.")
+        raise Conflict(
+            _("That item was another rater's, so that answer was not saved. You are rating as {name}.").format(
+                name=rater
+            )
+        )
     design = design_of(rater.study)
     phase, comment = design.phases[assignment.phase], checked_comment(submission.comment)
     practice = is_practice(design, assignment)
     if submission.skip and practice:
-        raise Invalid("A practice item cannot be skipped. Give your best answer.")
+        raise Invalid(_("A practice item cannot be skipped. Give your best answer."))
     given = (
         {}
         if submission.skip
@@ -88,15 +95,21 @@ def submit(rater: Rater, submission: Submission) -> Step:
         _save(rater, design, assignment, given, comment)
         return Step(assignment, _advance(rater, None))
     if assignment.id <= rater.sealed_to:
-        raise Conflict("That item was answered in another browser, and cannot be changed from this one.")
+        raise Conflict(_("That item was answered in another browser, and cannot be changed from this one."))
     stored = stored_judgments(assignment)
     # The first try at a practice item stands, as the right answer has been shown since.
     if not practice and (given, comment) != (stored, assignment.comment):
         if submission.version != assignment.version:
-            saved = ", ".join(answers.all_as_seen(phase.questions, stored, assignment.order).values()) or "skipped"
-            raise Conflict(f"You already answered this in another tab ({saved}). Save again to replace that answer.")
+            saved = answers.in_brief(answers.all_as_seen(phase.questions, stored, assignment.order)) or pgettext(
+                "answer", "skipped"
+            )
+            raise Conflict(
+                _("You already answered this in another tab ({saved}). Save again to replace that answer.").format(
+                    saved=saved
+                )
+            )
         if stored and not given:
-            raise Invalid("This item is rated already. You can change the answer, but not skip it.")
+            raise Invalid(_("This item is rated already. You can change the answer, but not skip it."))
         _revise(assignment, stored)
         _save(rater, design, assignment, given, comment)
     return Step(assignment, _advance(rater, seating.resume(rater)))
@@ -104,7 +117,11 @@ def submit(rater: Rater, submission: Submission) -> Step:
 
 def checked_comment(comment: str) -> str:
     if len(comment := clean(comment)) > COMMENT_LENGTH:
-        raise Invalid(f"The comment has {len(comment):,} characters. Shorten it to {COMMENT_LENGTH:,}.")
+        raise Invalid(
+            _("The comment has {count} characters. Shorten it to {most}.").format(
+                count=numeral(len(comment)), most=numeral(COMMENT_LENGTH)
+            )
+        )
     return comment
 
 
@@ -144,7 +161,7 @@ def _save(rater: Rater, design: Design, assignment: Assignment, given: Judgments
         elif gained and seat is None:
             seat = seating.take_seat(assignment.item_id, design.phases[assignment.phase].raters_per_item)
             if seat is None:
-                raise Conflict("Others have taken this item since you skipped it, so that answer was not saved.")
+                raise Conflict(_("Others have taken this item since you skipped it, so that answer was not saved."))
     if rater.started_at is None:
         rater.started_at = now
         Rater.objects.filter(id=rater.id, started_at=None).update(started_at=now)

@@ -5,24 +5,26 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.http import QueryDict
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
-from apps.annotation import answers
+from apps.annotation import answers, wording
 from apps.annotation.design import Phase
 from apps.annotation.models import Protocol, Question
 from apps.annotation.protocols import CANNOT_JUDGE, SIDES
 from secondread.agreement.ratings import Kind
 
 TITLES = {
-    Protocol.PAIRWISE: "Compare two summaries",
-    Protocol.LIKERT: "Score a summary",
-    Protocol.RANKING: "Rank the summaries",
-    Protocol.BEST: "Choose the best summary",
+    Protocol.PAIRWISE: gettext_lazy("Compare two summaries"),
+    Protocol.LIKERT: gettext_lazy("Score a summary"),
+    Protocol.RANKING: gettext_lazy("Rank the summaries"),
+    Protocol.BEST: gettext_lazy("Choose the best summary"),
 }
 TASKS = {
-    Protocol.PAIRWISE: "choose the better of two summaries",
-    Protocol.LIKERT: "score one summary at a time",
-    Protocol.RANKING: "put several summaries in order, best first",
-    Protocol.BEST: "choose the best of several summaries",
+    Protocol.PAIRWISE: gettext_lazy("choose the better of two summaries"),
+    Protocol.LIKERT: gettext_lazy("score one summary at a time"),
+    Protocol.RANKING: gettext_lazy("put several summaries in order, best first"),
+    Protocol.BEST: gettext_lazy("choose the best of several summaries"),
 }
 _MOST_BUTTONS = 11
 
@@ -45,6 +47,10 @@ class Control(NamedTuple):
 @dataclass(frozen=True)
 class Field:
     question: Question
+    title: str
+    prompt: str
+    ends: Sequence[str]
+    """The first and the last option, each with its label."""
     controls: Sequence[Control]
     chosen: str
     scored: bool
@@ -61,6 +67,9 @@ def fields(
     return [
         Field(
             question,
+            wording.title(question),
+            wording.prompt(question),
+            [" ".join(wording.options(question)[end]) for end in (0, -1)],
             _controls(question, SIDES[:summaries], chosen.get(question.name, "")),
             chosen.get(question.name, "").removesuffix(CANNOT_JUDGE).strip(),
             scored=question.kind not in (Kind.PREFERENCE, Kind.BEST),
@@ -93,11 +102,17 @@ def _controls(question: Question, sides: Sequence[str], chosen: str) -> list[Con
         ]
     if question.kind == Kind.BEST:
         # C is the comment's key, so these go by number.
-        return [Control(name, "", [Option(s, f"Summary {s}", [str(n)], s in parts) for n, s in enumerate(sides, 1)])]
+        return [
+            Control(
+                name,
+                "",
+                [Option(s, _("Summary {side}").format(side=s), [str(n)], s in parts) for n, s in enumerate(sides, 1)],
+            )
+        ]
     if question.kind == Kind.PREFERENCE:
-        options = enumerate(question.options, 1)
+        options = enumerate(wording.options(question), 1)
         return [Control(name, "", [Option(v, label, [v[0].lower(), str(n)], v == chosen) for n, (v, label) in options])]
-    shown = question.options if len(question.options) <= _MOST_BUTTONS else []
+    shown = wording.options(question) if len(question.options) <= _MOST_BUTTONS else []
     # A digit only ever means itself, so any other point gets a letter.
     letters = iter("qwertyuiojk")
     keys = [

@@ -8,6 +8,8 @@ from django.db import transaction
 from django.db.models import Max, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from apps.annotation import known, people, protocols, sampling
 from apps.annotation.definition import Definition, read_definition
@@ -18,7 +20,8 @@ from apps.corpus import queries
 from apps.corpus.models import Summary
 from secondread.agreement.ratings import Kind
 from secondread.errors import UserError
-from secondread.text import counted, listed
+from secondread.language import numeral
+from secondread.text import listed
 
 
 def create_study(*, name: str, owner: User | None = None, **settings: Any) -> Study:
@@ -37,7 +40,7 @@ def new_study(name: str, *, owner: User | None, **fields: Any) -> Study:
     """The row alone."""
     name = queries.checked_name(name, "study")
     if Study.objects.filter(name__iexact=name).exists():
-        raise UserError(f'There is already a study named "{name}".')
+        raise UserError(_('There is already a study named "{name}".').format(name=name))
     study = Study.objects.create(name=name, **fields)
     if owner:
         people.add_account(study, owner, role=Rater.Role.OWNER)
@@ -63,11 +66,11 @@ def redefine(study: Study, definition: Definition) -> None:
 def why_fixed(study: Study) -> str:
     """Why its definition can no longer change, if so."""
     if study.imported_from:
-        return "Its ratings were imported, so it has no definition to change or to save."
+        return _("Its ratings were imported, so it has no definition to change or to save.")
     if study.raters.filter(Q(rated__gt=0) | Q(role=Rater.Role.MODEL)).exists():
-        return "The study has ratings, so its design is fixed. Save its definition, and make a new study from that."
+        return _("The study has ratings, so its design is fixed. Save its definition, and make a new study from that.")
     if study.items.filter(use=Item.Use.UNSAMPLED).exists():
-        return "A judge has been started on it, so its design is fixed. Save its definition, and make a new study."
+        return _("A judge has been started on it, so its design is fixed. Save its definition, and make a new study.")
     return ""
 
 
@@ -79,13 +82,13 @@ def saved_definition(study: Study) -> dict[str, Any]:
 
 def set_closed(study: Study, closed: bool) -> None:
     if study.imported_from and not closed:
-        raise UserError("Its ratings were given elsewhere, so it cannot take more. Create a study on its corpus.")
+        raise UserError(_("Its ratings were given elsewhere, so it cannot take more. Create a study on its corpus."))
     study.closed_at = timezone.now() if closed else None
     study.save(update_fields=["closed_at"])
 
 
 def study_named(name: str) -> Study:
-    return queries.named(Study.objects.all(), name, "study", first_step="Create one first.")
+    return queries.named(Study.objects.all(), name, "study", first_step=_("Create one first."))
 
 
 def studies_of(user: User) -> QuerySet[Study]:
@@ -106,14 +109,20 @@ def rated_seats(study: Study) -> int:
     return sql.column(statement, study.id)[0] or 0
 
 
+def counted_items(number: int) -> str:
+    return ngettext("{count} item", "{count} items", number).format(count=numeral(number))
+
+
 def coverage(study: Study) -> str:
     """Says how much of its corpus a study holds."""
     if study.corpus is None:
-        return counted(study.item_count, "item")
+        return counted_items(study.item_count)
     used = study.items.filter(use=Item.Use.RATED, document__isnull=False).values("document").distinct().count()
     if used == (total := study.corpus.documents.count()) > 1:
-        return f"all {total:,} dialogues of {study.corpus}"
-    return f"{used:,} of the {counted(total, 'dialogue')} of {study.corpus}"
+        return _("all {count} dialogues of {corpus}").format(count=numeral(total), corpus=study.corpus)
+    return ngettext(
+        "{used} of the {count} dialogue of {corpus}", "{used} of the {count} dialogues of {corpus}", total
+    ).format(used=numeral(used), count=numeral(total), corpus=study.corpus)
 
 
 def describe(study: Study) -> dict[str, Any]:
@@ -151,13 +160,20 @@ def _build(study: Study, definition: Definition) -> None:
     study.definition = definition.model_dump(mode="json") | {"corpus": corpus.name, "split": split, "seed": seed}
     study.last_summary = Summary.objects.aggregate(last=Max("id"))["last"] or 0
     dialogues = sampling.draw(study)
-    where = f'{corpus}, split "{split}",' if split else corpus.name
+    where = _('{corpus}, split "{split}",').format(corpus=corpus, split=split) if split else corpus.name
     systems = listed(list(dict.fromkeys(system for each in definition.phases for system in each.systems)))
     if not dialogues:
-        raise UserError(f"No dialogue in {where} has a summary from each of {systems}.")
+        raise UserError(
+            _("No dialogue in {where} has a summary from each of {systems}.").format(where=where, systems=systems)
+        )
     if definition.sample > len(dialogues):
-        found = counted(len(dialogues), "dialogue")
-        raise UserError(f"A sample of {definition.sample:,} is too large: {where} has {found} with {systems}.")
+        raise UserError(
+            ngettext(
+                "A sample of {sample} is too large: {where} has {count} dialogue with {systems}.",
+                "A sample of {sample} is too large: {where} has {count} dialogues with {systems}.",
+                len(dialogues),
+            ).format(sample=numeral(definition.sample), where=where, count=numeral(len(dialogues)), systems=systems)
+        )
     drawn = [each for documents in dialogues[: definition.sample or None] for each in documents]
 
     study.eligible, study.item_count, study.seats = len(dialogues), 0, 0

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect, JsonResponse
+from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import views
 from rest_framework.pagination import PageNumberPagination
@@ -36,7 +37,7 @@ def unknown_route(request: HttpRequest) -> HttpResponse:
     """Adds a forgotten last slash with a 308. After the usual 301, clients would turn a POST into a GET."""
     if not request.path.endswith("/"):
         return HttpResponsePermanentRedirect(request.get_full_path(force_append_slash=True), preserve_request=True)
-    return JsonResponse({"detail": "There is no such route."}, status=404)
+    return JsonResponse({"detail": _("There is no such route.")}, status=404)
 
 
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.utils.translation import gettext as _
 from rest_framework import authentication, exceptions
 from rest_framework.request import Request
 
@@ -10,12 +11,12 @@ from apps.core.models import Token
 
 class TokenAuthentication(authentication.BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[Any, Any] | None:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        scheme, _space, secret = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() not in ("token", "bearer"):
             return None
         if identity := self.identify(secret.strip()):
             return identity
-        raise exceptions.AuthenticationFailed("This token is unknown, expired or revoked, or is not for this route.")
+        raise exceptions.AuthenticationFailed(_("This token is unknown, expired or revoked, or is not for this route."))
 
     def identify(self, secret: str) -> tuple[Any, Any] | None:
         user: User | None = token_user(secret, Token.Purpose.API)

@@ -26,7 +26,7 @@ def one_language(get_response: View) -> View:
     """The library speaks the language that Django's `LocaleMiddleware` chose."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        with speaking(translation.get_language()):
+        with speaking(translation.get_language() or "en"):
             return get_response(request)
 
     return middleware

@@ -7,6 +7,7 @@ from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.core import accounts
@@ -38,7 +39,7 @@ def account(request: HttpRequest, new_token: str = "") -> HttpResponse:
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         request.session.pop("by_link", None)
-        messages.success(request, "Your password is saved.")
+        messages.success(request, _("Your password is saved."))
         return redirect("account")
     context = {
         "form": form,
@@ -57,5 +58,5 @@ def create_token(request: HttpRequest) -> HttpResponse:
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     researcher(request).tokens.filter(id=token_id).delete()
-    messages.success(request, "The token is revoked.")
+    messages.success(request, _("The token is revoked."))
     return redirect("account")

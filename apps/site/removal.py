@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from apps.annotation.access import Right, allowed
 from apps.annotation.models import Rater
@@ -13,9 +14,11 @@ def check_removable(corpus: Corpus, user: User) -> None:
     """People's judgments are never deleted, nor another researcher's study."""
     for study in corpus.studies.all():
         if not allowed(study.id, Right.MANAGE, invitation=None, user=user):
-            raise UserError("Another researcher's study uses this corpus, so it cannot be deleted.")
+            raise UserError(_("Another researcher's study uses this corpus, so it cannot be deleted."))
         if study.raters.filter(rated__gt=0).exclude(role=Rater.Role.MODEL).exists():
-            raise UserError(f'The study "{study}" has ratings of this corpus, so it cannot be deleted.')
+            raise UserError(
+                _('The study "{study}" has ratings of this corpus, so it cannot be deleted.').format(study=study)
+            )
 
 
 @transaction.atomic

@@ -2,6 +2,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
 from apps.annotation import access, studies
 from apps.core.web import researcher
@@ -31,7 +32,7 @@ def delete_corpus(request: HttpRequest, corpus_id: int) -> HttpResponse:
     try:
         if request.method == "POST" and request.POST.get("name", "").strip() == corpus.name:
             removal.remove_corpus(corpus, researcher(request))
-            messages.success(request, f"{corpus} is deleted.")
+            messages.success(request, _("{corpus} is deleted.").format(corpus=corpus))
             return redirect("corpora")
         removal.check_removable(corpus, researcher(request))
     except UserError as error:

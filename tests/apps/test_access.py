@@ -21,6 +21,7 @@ PUBLIC = {
     "api/openapi.json",
     "sign-in/",
     "sign-out/",
+    "language/<slug:code>/",
     "enter/<secret>/",
     "join/<secret>/",
     "crowd/<secret>/",

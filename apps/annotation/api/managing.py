@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import QueryDict
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -171,5 +172,5 @@ def _settings(request: Request) -> dict[str, Any]:
     if isinstance(request.data, QueryDict):
         return {key: values if key in ("systems", "criteria") else values[-1] for key, values in request.data.lists()}
     if not isinstance(request.data, dict):
-        raise errors.UserError("The body must be a JSON object.")
+        raise errors.UserError(_("The body must be a JSON object."))
     return request.data

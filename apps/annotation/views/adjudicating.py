@@ -4,8 +4,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from apps.annotation import adjudication, answers, rating
+from apps.annotation import adjudication, answers, rating, wording
 from apps.annotation.access import Right, study_page
+from apps.annotation.design import design_of
 from apps.annotation.models import Item, Rater
 from apps.annotation.views import screen
 from apps.core.web import page_of
@@ -17,12 +18,17 @@ def disputes(request: HttpRequest, viewer: Rater) -> HttpResponse:
     found = adjudication.disputes(viewer.study)
     page = page_of(request, found)
     items = Item.objects.select_related("document").in_bulk([dispute.item for dispute in page])
+    names = {question.name: wording.name(question) for question in design_of(viewer.study).questions}
     context = {
         "study": viewer.study,
         "viewer": viewer,
         "page": page,
         "rows": [
-            (dispute, item.document.text[:200] if (item := items[dispute.item]).document else item.key)
+            (
+                dispute,
+                item.document.text[:200] if (item := items[dispute.item]).document else item.key,
+                [names[name] for name in dispute.questions],
+            )
             for dispute in page
         ],
         "waiting": sum(not dispute.settled for dispute in found),

@@ -8,9 +8,10 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.annotation import documents, importing, known, people, studies
+from apps.annotation import documents, importing, known, people, studies, wording
 from apps.annotation.access import Right, study_page
 from apps.annotation.definition import definition_file, read_definition
 from apps.annotation.design import design_of
@@ -38,7 +39,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
             study = studies.create_study(name=form.cleaned_data["name"], owner=researcher(request), **settings)
             wanted = form.cleaned_data["count"] or form.cleaned_data["names"]
             links = people.invite(study, address=site_address(request), **form.links()) if wanted else []
-            messages.success(request, f"The study is open, with {studies.coverage(study)}.")
+            messages.success(request, _("The study is open, with {coverage}.").format(coverage=studies.coverage(study)))
             return show_once(request, study, links)
     return render(request, "annotation/new.html", {"form": form, "general": general, "phase": phase, "corpus": corpus})
 
@@ -53,7 +54,7 @@ def from_definition(request: HttpRequest) -> HttpResponse:
             )
             study = studies.open_study(form.cleaned_data["name"], definition, owner=researcher(request))
             return redirect("design", study.id)
-    return _form_page(request, form, "Create a study from a saved definition", "Create")
+    return _form_page(request, form, _("Create a study from a saved definition"), _("Create"))
 
 
 def import_ratings(request: HttpRequest) -> HttpResponse:
@@ -78,7 +79,14 @@ def planner(request: HttpRequest) -> HttpResponse:
 @study_page(Right.MANAGE)
 def design_page(request: HttpRequest, owner: Rater) -> HttpResponse:
     study = owner.study
-    phases = list(zip(design_of(study).phases, study.definition["phases"], strict=True))
+    phases = [
+        (
+            phase,
+            settings,
+            [(question, wording.name(question), wording.prompt(question)) for question in phase.questions],
+        )
+        for phase, settings in zip(design_of(study).phases, study.definition["phases"], strict=True)
+    ]
     context = {"study": study, "viewer": owner, "phases": phases, "fixed": studies.why_fixed(study)}
     return render(request, "annotation/design.html", context | {"coverage": studies.coverage(study)})
 
@@ -99,7 +107,7 @@ def edit_general(request: HttpRequest, owner: Rater) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             return _redefine(study, study.definition | form.settings())
-    return _form_page(request, form, "Sample, instructions and consent", "Save", study)
+    return _form_page(request, form, _("Sample, instructions and consent"), _("Save"), study)
 
 
 @study_page(Right.MANAGE)
@@ -129,7 +137,9 @@ def add_known(request: HttpRequest, owner: Rater, number: int) -> HttpResponse:
         with errors_on(form):
             phase[form.cleaned_data["use"]].append(form.known())
             return _redefine(study, settings)
-    return _form_page(request, form, f"Add a practice item or a check to phase {number}", "Add", study)
+    return _form_page(
+        request, form, _("Add a practice item or a check to phase {number}").format(number=number), _("Add"), study
+    )
 
 
 @study_page(Right.MANAGE)

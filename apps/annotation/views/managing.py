@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from apps.annotation import crowd, exclusion, monitoring, people, studies
@@ -15,7 +17,7 @@ from apps.annotation.forms import AccountForm, InviteForm, OpenLinkForm
 from apps.annotation.models import OpenLink, Rater, Study
 from apps.core.home import site_address
 from apps.core.web import errors_as_messages, errors_on, researcher
-from secondread.text import counted
+from secondread.language import numeral
 
 
 def study_list(request: HttpRequest) -> HttpResponse:
@@ -33,7 +35,7 @@ def people_page(request: HttpRequest, owner: Rater) -> HttpResponse:
     if opening.is_valid():
         with errors_on(opening):
             opened = crowd.open_link(study, address=site_address(request), **opening.cleaned_data)
-            return show_once(request, study, [people.Link("The open link, for your crowd platform", opened.url)])
+            return show_once(request, study, [people.Link(_("The open link, for your crowd platform"), opened.url)])
     if invite.is_valid():
         with errors_on(invite):
             role = invite.cleaned_data["role"]
@@ -76,7 +78,7 @@ def renew(request: HttpRequest, owner: Rater, rater_id: int) -> HttpResponse:
 def revoke(request: HttpRequest, owner: Rater, rater_id: int) -> HttpResponse:
     rater = get_object_or_404(owner.study.raters.exclude(id=owner.id), id=rater_id)
     people.revoke(rater)
-    messages.success(request, f"{rater} no longer has access. Their ratings stay.")
+    messages.success(request, _("{name} no longer has access. Their ratings stay.").format(name=rater))
     return redirect("people", owner.study_id)
 
 
@@ -92,7 +94,7 @@ def set_closed(request: HttpRequest, owner: Rater, closed: bool) -> HttpResponse
 @require_POST
 def close_open_link(request: HttpRequest, owner: Rater) -> HttpResponse:
     crowd.close_link(owner.study)
-    messages.success(request, "The open link admits nobody now. Those who came in can still finish.")
+    messages.success(request, _("The open link admits nobody now. Those who came in can still finish."))
     return redirect("people", owner.study_id)
 
 
@@ -108,11 +110,18 @@ def set_excluded(request: HttpRequest, owner: Rater, rater_id: int, excluded: bo
     rater = get_object_or_404(owner.study.raters, id=rater_id)
     with errors_as_messages(request):
         if excluded:
-            freed = counted(exclusion.exclude(rater, request.POST.get("reason", "")), "item")
-            messages.success(request, f"{rater} is excluded, and {freed} went back to the queue.")
+            freed = exclusion.exclude(rater, request.POST.get("reason", ""))
+            messages.success(
+                request,
+                ngettext(
+                    "{name} is excluded, and {count} item went back to the queue.",
+                    "{name} is excluded, and {count} items went back to the queue.",
+                    freed,
+                ).format(name=rater, count=numeral(freed)),
+            )
         else:
             exclusion.restore(rater)
-            messages.success(request, f"The ratings of {rater} count again.")
+            messages.success(request, _("The ratings of {name} count again.").format(name=rater))
     return redirect("dashboard", owner.study_id)
 
 

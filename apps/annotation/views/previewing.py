@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import pgettext
 
 from apps.annotation import answers, blind, preview
 from apps.annotation.access import Right, study_page
@@ -18,7 +19,11 @@ def welcome(request: HttpRequest, owner: Rater) -> HttpResponse:
         return redirect("design", study.id)
     if request.method == "POST":
         return redirect("preview-item", study.id, 1)
-    context = {"rater": Rater(name="rater"), "preview": True, "asks_consent": study.definition["consent"]}
+    context = {
+        "rater": Rater(name=pgettext("in a preview", "rater")),
+        "preview": True,
+        "asks_consent": study.definition["consent"],
+    }
     return render(request, "annotation/join.html", context | screen.welcome_context(study))
 
 

@@ -64,7 +64,9 @@ def history(request: HttpRequest, rater: Rater) -> HttpResponse:
             "id": each.id,
             "number": page.paginator.count - place + 1,
             "opening": transcript(blind.blind_item(rater.study, each).turns)[:200],
-            "answers": answers.all_as_seen(design.questions, rating.stored_judgments(each), each.order).values(),
+            "answers": answers.in_brief(
+                answers.all_as_seen(design.questions, rating.stored_judgments(each), each.order)
+            ),
             "comment": each.comment,
         }
         for place, each in enumerate(page, page.start_index())

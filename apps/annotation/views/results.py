@@ -3,6 +3,8 @@
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from apps.annotation import documents, exports, results, studies
 from apps.annotation.access import Right, study_page
@@ -15,9 +17,9 @@ _REPORT_FORMATS = {
     "xlsx": "Excel",
     "json": "JSON",
     "tex": "LaTeX",
-    "svg": "SVG charts",
+    "svg": gettext_lazy("SVG charts"),
     "html": "HTML",
-    "zip": "All, zipped",
+    "zip": gettext_lazy("All, zipped"),
 }
 
 
@@ -60,7 +62,7 @@ def export(request: HttpRequest, viewer: Rater, name: str) -> HttpResponseBase:
 
 def wants_names(request: HttpRequest, viewer: Rater) -> bool:
     if (wanted := _on(request, "names")) and not Right.MANAGE.held_by(viewer):
-        raise PermissionDenied("Only an owner can have raters' names.")
+        raise PermissionDenied(_("Only an owner can have raters' names."))
     return wanted
 
 

@@ -7,6 +7,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 
 from apps.annotation import blind, screens
 from apps.annotation.design import Phase, design_of
@@ -41,7 +43,9 @@ def item_context(
     context = phase_context(study, phase) | {
         "item": blind.blind_item(study, shown),
         "state": shown.state,
-        "questions": _questions(phase, size, chosen, tallies) if chosen or tallies else _unanswered(phase, size),
+        "questions": _questions(phase, size, chosen, tallies)
+        if chosen or tallies
+        else _unanswered(phase, size, get_language()),
         "comment": (typed or shown).comment,
     }
     return context | ({"practice": phase.known.index(known) + 1} if known and known.practice else {})
@@ -59,7 +63,8 @@ def phase_context(study: Study, phase: Phase) -> dict[str, Any]:
 
 def welcome_context(study: Study) -> dict[str, Any]:
     design = design_of(study)
-    return {"design": design, "tasks": [screens.TASKS[Protocol(phase.protocol)] for phase in design.phases]}
+    tasks = [str(screens.TASKS[Protocol(phase.protocol)]) for phase in design.phases]
+    return {"design": design, "tasks": _(", then ").join(tasks)}
 
 
 def draw(request: HttpRequest, context: dict[str, Any], error: UserError | None = None) -> HttpResponse:
@@ -73,6 +78,6 @@ def _questions(phase: Phase, size: int, chosen: Mapping[str, str], tallies: Mapp
 
 
 @lru_cache(maxsize=256)
-def _unanswered(phase: Phase, size: int) -> str:
-    """The same for every new item, and a good part of what a page costs."""
+def _unanswered(phase: Phase, size: int, language: str) -> str:
+    """The same for every new item in one language, and a good part of what a page costs."""
     return _questions(phase, size, {}, {})

@@ -1,14 +1,18 @@
-"""Filters that every template can use."""
+"""Filters and tags that every template can use."""
 
 from collections.abc import Sequence
 
 from django import template
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 
+from apps.core.languages import switch_address
 from secondread.agreement.readings import written
 from secondread.engines.hub import short_name
 from secondread.formats.languages import language_name
+from secondread.language import LANGUAGES
 from secondread.records import Turn
 
 register = template.Library()
@@ -34,5 +38,14 @@ def figure(value: object, form: str = ".2f") -> str:
 def duration(seconds: float) -> str:
     minutes = round(seconds / 60)
     if seconds < 55:
-        return f"{max(5, round(seconds / 5) * 5)} s"
-    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60:02} min"
+        return _("{seconds} s").format(seconds=max(5, round(seconds / 5) * 5))
+    if minutes < 90:
+        return _("{minutes} min").format(minutes=minutes)
+    return _("{hours} h {minutes} min").format(hours=minutes // 60, minutes=format(minutes % 60, "02"))
+
+
+@register.simple_tag(takes_context=True)
+def other_languages(context: template.Context, back: str) -> list[tuple[str, str, str]]:
+    """Each one's code, its own name for itself, and the address that switches to it."""
+    request, current = context.get("request"), get_language()
+    return [(code, name, switch_address(code, request, back)) for code, name in LANGUAGES.items() if code != current]
