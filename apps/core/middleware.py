@@ -1,6 +1,8 @@
 from collections.abc import Callable
+from typing import cast
 
 from django.http import HttpRequest, HttpResponse
+from django.middleware.locale import LocaleMiddleware
 from django.utils import translation
 
 from secondread.language import speaking
@@ -23,10 +25,18 @@ def private_pages(get_response: View) -> View:
 
 
 def one_language(get_response: View) -> View:
-    """The library speaks the language that Django's `LocaleMiddleware` chose."""
+    """Django and the library speak the language that `LocaleMiddleware` chooses, and only until the view returns."""
+
+    def answer(request: HttpRequest) -> HttpResponse:
+        with speaking(request.LANGUAGE_CODE):
+            return get_response(request)
+
+    choose = LocaleMiddleware(answer)
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        with speaking(translation.get_language() or "en"):
-            return get_response(request)
+        try:
+            return cast(HttpResponse, choose(request))
+        finally:
+            translation.deactivate()
 
     return middleware

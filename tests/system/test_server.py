@@ -95,3 +95,4 @@ def test_the_demo_works_from_a_wheel_outside_the_checkout(site):
     assert "1 rated" in visitor.post(preference="A").text
     assert visitor.get("/static/rate.js").status == 200
     assert eventually(lambda: "hf download" in visitor.get("/runs/1/").text)
+    assert "Des dialogues à l’accord" in visitor.get("/language/fr/").text
