@@ -6,6 +6,8 @@ import traceback
 from multiprocessing.connection import Connection
 
 from secondread.engines.base import ModelError
+from secondread.language import gettext as _
+from secondread.language import speaking
 from secondread.lifeline import exit_with_parent
 
 
@@ -29,8 +31,11 @@ def main() -> None:
         pipe.send(error)
     except Exception as error:
         traceback.print_exc()
-        pipe.send(ModelError(f"{model.name} failed: {type(error).__name__}: {error}"))
+        pipe.send(
+            ModelError(_("{name} failed: {cause}").format(name=model.name, cause=f"{type(error).__name__}: {error}"))
+        )
 
 
 if __name__ == "__main__":
-    main()
+    with speaking(sys.argv[2]):
+        main()

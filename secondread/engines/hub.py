@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from secondread.engines.base import ModelError
+from secondread.language import gettext as _
 from secondread.text import digest
 
 _FILES = ["*.json", "*.jinja", "*.model", "merges.txt", "vocab.txt", "model*.safetensors"]
@@ -39,7 +40,9 @@ def locate(name: str) -> ModelFiles:
         folder = _download(name)
         revision = folder.name
     if not (folder / "config.json").exists() or not any(folder.glob("model*.safetensors")):
-        raise ModelError(f"{name} lacks config.json or safetensors weights, so it cannot be loaded.")
+        raise ModelError(
+            _("{name} lacks config.json or safetensors weights, so it cannot be loaded.").format(name=name)
+        )
     return ModelFiles(name, str(folder), revision)
 
 
@@ -49,10 +52,16 @@ def _download(name: str) -> Path:
     try:
         return Path(snapshot_download(name, allow_patterns=_FILES, ignore_patterns=["*/*"]))
     except errors.GatedRepoError as error:
-        raise ModelError(f"{name} is gated. Accept its terms on huggingface.co, then run `hf auth login`.") from error
+        raise ModelError(
+            _("{name} is gated. Accept its terms on huggingface.co, then run `hf auth login`.").format(name=name)
+        ) from error
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
-        raise ModelError(f"{name} is neither a folder nor a model on Hugging Face. Check the name.") from error
+        raise ModelError(
+            _("{name} is neither a folder nor a model on Hugging Face. Check the name.").format(name=name)
+        ) from error
     except Exception as error:  # Network and disk failures share no base class.
         unreachable = isinstance(error, errors.LocalEntryNotFoundError)
-        cause = "Hugging Face is out of reach or refused it" if unreachable else str(error).partition("\n")[0]
-        raise ModelError(f"{name} is missing: {cause}. Add it with `hf download {name}`.") from error
+        cause = _("Hugging Face is out of reach or refused it") if unreachable else str(error).partition("\n")[0]
+        raise ModelError(
+            _("{name} is missing: {cause}. Add it with `hf download {name}`.").format(name=name, cause=cause)
+        ) from error

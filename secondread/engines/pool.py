@@ -9,6 +9,7 @@ from secondread.engines.base import Engine, Generate, ModelError, ModelStopped, 
 from secondread.engines.cache import ReplyCache, cache_key
 from secondread.engines.hub import ModelFiles
 from secondread.engines.process import ModelProcess
+from secondread.language import gettext as _
 
 _ATTEMPTS = 3
 
@@ -80,7 +81,9 @@ class Pool:
                 self._engines[model] = self._load(self.files(model))
             except NotEnoughMemory as error:
                 if not self._engines:
-                    raise ModelError(f"{error} Close other programs, or choose smaller models.") from error
+                    raise ModelError(
+                        _("{cause} Close other programs, or choose smaller models.").format(cause=error)
+                    ) from error
                 self._engines.pop(next(iter(self._engines))).close()
         return self._engines[model]
 

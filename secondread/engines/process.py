@@ -8,6 +8,8 @@ from typing import Any
 
 from secondread.engines.base import Generate, ModelError, ModelStopped, Replies, Request, Score
 from secondread.engines.hub import ModelFiles
+from secondread.language import gettext as _
+from secondread.language import spoken_language
 
 
 class ModelProcess:
@@ -19,7 +21,7 @@ class ModelProcess:
         self._pipe, theirs = Pipe()
         # Not multiprocessing.Process: Celery's children may not have any, and CUDA does not survive a fork.
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "secondread.engines.child", str(theirs.fileno())],
+            [sys.executable, "-P", "-m", "secondread.engines.child", str(theirs.fileno()), spoken_language()],
             pass_fds=[theirs.fileno()],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -46,7 +48,7 @@ class ModelProcess:
 
     def _call(self, method: str, requests: Sequence[Request]) -> Replies:
         self._send((method, requests))
-        for _ in requests:
+        for _request in requests:
             yield self._receive()
 
     def _send(self, message: object) -> None:
@@ -68,6 +70,7 @@ class ModelProcess:
 
     def _stopped(self) -> ModelStopped:
         return ModelStopped(
-            f"The process running {self._name} stopped (status {self._child.wait()}). "
-            "The usual cause is too little memory."
+            _("The process running {name} stopped (status {status}). The usual cause is too little memory.").format(
+                name=self._name, status=self._child.wait()
+            )
         )

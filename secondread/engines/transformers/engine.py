@@ -12,6 +12,8 @@ import torch
 
 from secondread.engines.base import Generate, Replies, Reply, Score
 from secondread.engines.transformers.constraints import Constraint, Free, Ordering, Pattern
+from secondread.language import gettext as _
+from secondread.language import numeral
 from secondread.text import without_reasoning
 
 Tokens = tuple[int, ...]
@@ -103,7 +105,8 @@ class TransformersEngine(ABC):
     def _refusal(self, job: Job) -> Reply | None:
         if self._length(job) <= self.context:
             return None
-        return Reply(error=f"the input takes {self._length(job):,} tokens, and the model's limit is {self.context:,}")
+        message = _("the input takes {length} tokens, and the model's limit is {limit}")
+        return Reply(error=message.format(length=numeral(self._length(job)), limit=numeral(self.context)))
 
     def _decode(self, batch: list[Job]) -> Replies:
         """Finished rows leave the batch at once, so a long reply does not make the short ones pay."""

@@ -16,6 +16,8 @@ from secondread.engines.transformers import half
 from secondread.engines.transformers.causal import PLAIN_ATTENTION, CausalEngine
 from secondread.engines.transformers.engine import TransformersEngine
 from secondread.engines.transformers.seq2seq import Seq2SeqEngine
+from secondread.language import gettext as _
+from secondread.language import numeral
 
 _WORKING_MEMORY = 2 * 2**30
 # Families that only ever call their linear layers. Some others reach into the weights.
@@ -31,7 +33,7 @@ def load(files: ModelFiles) -> TransformersEngine:
         model = _load_weights(files, config)
     except (OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
-        raise ModelError(f"{files.name} cannot be loaded: {cause}") from error
+        raise ModelError(_("{name} cannot be loaded: {cause}").format(name=files.name, cause=cause)) from error
     return (Seq2SeqEngine if config.is_encoder_decoder else CausalEngine)(files.name, model, tokenizer)
 
 
@@ -55,7 +57,10 @@ def _load_weights(files: ModelFiles, config: Any) -> Any:
     needed = _needed(weights * (2 if halve else dtype.itemsize))
     free = torch.cuda.mem_get_info()[0] if fits_gpu else psutil.virtual_memory().available
     if needed > free:
-        raise NotEnoughMemory(f"{files.name} needs {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB is free.")
+        message = _("{name} needs {needed} GB of memory, and {free} GB is free.")
+        raise NotEnoughMemory(
+            message.format(name=files.name, needed=numeral(needed / 1e9, ".1f"), free=numeral(free / 1e9, ".1f"))
+        )
     if device == "cpu":
         # Given a mask, transformers otherwise copies the whole cache once per attention group at every step.
         os.environ.setdefault("TRANSFORMERS_SDPA_FORCE_GQA", "1")
