@@ -10,6 +10,7 @@ from itertools import combinations, permutations
 from secondread.agreement.ratings import Kind, number
 from secondread.engines.base import Reply, Score
 from secondread.engines.pool import Pool, Progress
+from secondread.language import gettext as _
 
 DEFAULT_MODELS = {"cpu": "HuggingFaceTB/SmolLM3-3B", "gpu": "AtlaAI/Selene-1-Mini-Llama-3.1-8B"}
 PROMPT_VERSION = 1
@@ -107,7 +108,7 @@ def _scale(criterion: Criterion) -> str:
 def _verdict(case: Case, criterion: Criterion, replies: list[Reply]) -> Verdict:
     for reply in replies:
         if reply.error or sum(reply.probabilities) < _LEAST_MASS:
-            return Verdict(unscored=reply.error or "the model did not reply with one of the allowed answers")
+            return Verdict(unscored=reply.error or _("the model did not reply with one of the allowed answers"))
     chances = [[p / sum(reply.probabilities) for p in reply.probabilities] for reply in replies]
     if criterion.kind.compares:
         return _compared(len(case.summaries), [chance[0] for chance in chances], tie=criterion.tie)
@@ -135,6 +136,6 @@ def _compared(size: int, first_wins: list[float], *, tie: bool) -> Verdict:
         flips.append(lead == 0)
     merits = [(wins, 0 if tie else round(p, 9)) for wins, p in zip(net, chance, strict=True)]
     if not tie and len(set(merits)) < size:
-        return Verdict(unscored="the model found two summaries exactly equal, and the study allows no tie")
+        return Verdict(unscored=_("the model found two summaries exactly equal, and the study allows no tie"))
     places = tuple(1 + sum(other > own for other in merits) for own in merits)
     return Verdict(places=places, weighted=tuple(chance), flipped=sum(flips) / len(flips))

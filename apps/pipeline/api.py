@@ -13,7 +13,7 @@ from apps.pipeline.models import Run, Selection
 
 
 class RunSerializer(serializers.Serializer):
-    method = serializers.CharField(help_text=" ".join(f"`{name}`: {does}." for name, does in Run.Method.choices))
+    method = serializers.CharField(help_text=" ".join(f"`{method}`: {method.label}." for method in Run.STARTABLE))
     corpus = serializers.CharField(help_text="Its name.")
     models = serializers.ListField(child=serializers.CharField(), required=False, help_text="In place of the preset's.")
     limit = serializers.IntegerField(required=False, allow_null=True, help_text="The most dialogues to do.")

@@ -6,22 +6,28 @@ the replies that were being written.
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from typing import Any, Protocol
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
+from apps.pipeline import questions
 from apps.pipeline.judging import JudgeWork
 from apps.pipeline.models import Run, Selection, Worker
-from apps.pipeline.outcomes import QuartzWork
-from apps.pipeline.tracking import Interrupted, Tracker
+from apps.pipeline.outcomes import QuartzWork, RecomputeWork
+from apps.pipeline.tracking import Interrupted, Tracker, check_unchanged
 from secondread.engines.base import ModelError
 from secondread.engines.cache import ReplyCache
 from secondread.engines.pool import Pool
 from secondread.engines.process import ModelProcess
 from secondread.errors import UserError
+from secondread.language import speaking
 from secondread.quartz.settings import PARTS
 
 logger = logging.getLogger(__name__)
@@ -51,10 +57,10 @@ def execute(run_id: int, worker: Worker) -> None:
         return
     run = Run.objects.get(id=run_id)
     tracker = Tracker(run, worker)
-    try:
+    with suppress(Interrupted), translation.override(run.language), speaking(run.language):
         tracker.write(**_attempt(run, tracker), worker=None, progress={})
-    except Interrupted:
-        return
+    if run.method != Run.Method.JUDGE:
+        questions.changed.send(Run, corpus_id=run.corpus_id)
 
 
 def _attempt(run: Run, tracker: Tracker) -> dict[str, str]:
@@ -72,11 +78,17 @@ def _attempt(run: Run, tracker: Tracker) -> dict[str, str]:
     return {"state": Run.State.DONE}
 
 
-def _work(run: Run, pool: Pool, tracker: Tracker) -> None:
+def _begin(run: Run, pool: Pool, tracker: Tracker) -> Work:
+    if run.method == Run.Method.RECOMPUTE:  # It may well need no model, so it looks for none beforehand.
+        return RecomputeWork(run, pool, tracker)
     revisions = _fetch_models(run, pool, tracker)
     libraries = {name: version(name) for name in ("secondread", "torch", "transformers")}
     tracker.write(versions={"models": revisions, "libraries": libraries})
-    work: Work = (JudgeWork if run.method == Run.Method.JUDGE else QuartzWork)(run, pool, tracker, revisions)
+    return (JudgeWork if run.method == Run.Method.JUDGE else QuartzWork)(run, pool, tracker, revisions)
+
+
+def _work(run: Run, pool: Pool, tracker: Tracker) -> None:
+    work = _begin(run, pool, tracker)
     waiting = run.selections.filter(state=Selection.State.WAITING).select_related("document")
     left, size = waiting.count(), _FIRST_SHARD
     while shard := list(waiting[:size]):
@@ -88,9 +100,9 @@ def _work(run: Run, pool: Pool, tracker: Tracker) -> None:
             work.store(shard, outcomes)
         tracker.finish_shard(len(shard), cached=pool.usage["calls"] == calls)
         left, size = left - len(shard), _SHARD[run.queue]
-    if not run.selections.exclude(state=Selection.State.FAILED).exists():
-        problems = run.selections.values_list("problems", flat=True)[0]
-        raise UserError(f"{work.nothing_done} For the first: {' '.join(problems)}")
+    if (first := run.selections.first()) and not run.selections.exclude(state=Selection.State.FAILED).exists():
+        reason = _("For the first: {problems}").format(problems=" ".join(first.problems))
+        raise UserError(" ".join([_(work.nothing_done), reason]))
 
 
 def _fetch_models(run: Run, pool: Pool, tracker: Tracker) -> dict[str, str]:
@@ -98,15 +110,13 @@ def _fetch_models(run: Run, pool: Pool, tracker: Tracker) -> dict[str, str]:
     models = list(dict.fromkeys(model for part in PARTS for model in run.settings.get(part, ())))
     revisions, missing = {}, []
     for done, model in enumerate(models):
-        tracker.report("Finding or downloading models", model, done, len(models))
+        tracker.report(gettext_noop("Finding or downloading models"), model, done, len(models))
         try:
             revisions[model] = pool.files(model).revision
         except ModelError as error:
             missing.append(str(error))
     if missing:
         raise UserError("\n".join(missing))
-    if changed := [model for model, known in run.versions.get("models", {}).items() if revisions[model] != known]:
-        raise UserError(
-            f"{changed[0]} has changed since this run began, so its results would not match. Start a new run."
-        )
+    for model, revision in revisions.items():
+        check_unchanged(run, model, revision)
     return revisions

@@ -17,7 +17,7 @@ def explain(selection: Selection) -> dict[str, Any]:
     scores = [entry.standing["score"] for entry in ranked if entry.standing]
     return {
         "summaries": [_summary(entry, pairs, picked=entry.summary_id == selection.winner_id) for entry in entries],
-        "questions": _grid(pairs, [(entry.standing, entry.answers[_responder(entry)]) for entry in ranked]),
+        "questions": _grid(pairs, [(entry.standing, entry.answers[entry.responder["name"]]) for entry in ranked]),
         "tied": len(scores) > 1 and scores[0] == scores[1],
     }
 
@@ -29,15 +29,11 @@ def _summary(entry: Entry, pairs: Sequence[QAPair], *, picked: bool) -> dict[str
     return described | {
         "score": entry.standing["score"],
         "mrr": entry.standing["mrr"],
-        "responder": _responder(entry),
-        "answered": sum(answer is not None for answer in entry.answers[_responder(entry)]),
+        "responder": entry.responder["name"],
+        "answered": sum(answer is not None for answer in entry.answers[entry.responder["name"]]),
         "responders": [{key: standing[key] for key in ("name", "score", "won")} for standing in entry.responders],
         "questions": _grid(pairs, [(standing, entry.answers[standing["name"]]) for standing in entry.responders]),
     }
-
-
-def _responder(entry: Entry) -> str:
-    return next(standing["name"] for standing in entry.responders if standing["won"])
 
 
 def _grid(pairs: Sequence[QAPair], columns: Sequence[tuple[Any, list[str | None]]]) -> list[dict[str, Any]]:
@@ -58,5 +54,6 @@ def _grid(pairs: Sequence[QAPair], columns: Sequence[tuple[Any, list[str | None]
                     "match": fmean(matches) if matches else None,
                 }
             )
-        rows.append({"question": pair.question, "expected": pair.answer, "asker": pair.asker, "answers": cells})
+        asked = {"question": pair.question, "expected": pair.answer, "asker": pair.asker, "weight": float(pair.weight)}
+        rows.append(asked | {"answers": cells})
     return rows

@@ -1,6 +1,9 @@
 from typing import Any
 
 from django import forms
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from apps.core.commands import names
 from apps.core.web import Form
@@ -18,38 +21,54 @@ _OPTIONS = ("preset", "task", "split", "language", "ranker", "questions", "seed"
 
 
 class RunForm(Form):
-    corpus = forms.ModelChoiceField(Corpus.objects.all(), empty_label=None)
-    method = forms.ChoiceField(choices=Run.Method.choices[:2], initial=Run.Method.QUARTZ, widget=forms.RadioSelect)
-    split = forms.ChoiceField(required=False)
-    language = forms.ChoiceField(required=False)
-    limit = forms.IntegerField(label="First dialogues only", min_value=1, required=False, help_text="Empty for all.")
+    corpus = forms.ModelChoiceField(Corpus.objects.all(), label=_("Corpus"), empty_label=None)
+    method = forms.ChoiceField(
+        label=_("Method"), choices=Run.Method.choices[:2], initial=Run.Method.QUARTZ, widget=forms.RadioSelect
+    )
+    split = forms.ChoiceField(label=_("Split"), required=False)
+    language = forms.ChoiceField(label=_("Language"), required=False)
+    limit = forms.IntegerField(
+        label=_("First dialogues only"), min_value=1, required=False, help_text=_("Empty for all.")
+    )
     preset = forms.ChoiceField(
-        choices=[("", "To suit language and machine"), *((name, p.title) for name, p in PRESETS.items())],
+        label=_("Preset"),
+        choices=[("", _("To suit language and machine")), *((name, _(p.title)) for name, p in PRESETS.items())],
         required=False,
     )
-    task = forms.ChoiceField(choices=[("", "To suit the dialogues"), *prompts.TITLES.items()], required=False)
+    task = forms.ChoiceField(
+        label=_("Task"), choices=[("", _("To suit the dialogues")), *prompts.TITLES.items()], required=False
+    )
     models = forms.CharField(
-        label="Your own models",
+        label=_("Your own models"),
         required=False,
-        help_text="Hugging Face names or folders, with commas between. Each writes, asks, answers and judges.",
+        help_text=_("Hugging Face names or folders, with commas between. Each writes, asks, answers and judges."),
     )
     ranker = forms.ChoiceField(
+        label=_("Ranker"),
         choices=[
-            ("", "The preset’s"),
-            ("probability", "Yes/no probability"),
-            ("listwise", "Listwise, as in the paper"),
+            ("", _("The preset’s")),
+            ("probability", _("Yes/no probability")),
+            ("listwise", _("Listwise, as in the paper")),
         ],
         required=False,
     )
-    questions = forms.IntegerField(label="Questions per model", min_value=1, required=False)
-    seed = forms.IntegerField(required=False)
+    questions = forms.IntegerField(label=_("Questions per model"), min_value=1, required=False)
+    seed = forms.IntegerField(label=_("Seed"), required=False)
 
     def __init__(self, data: Any, *, corpus: Corpus) -> None:
         super().__init__(data, initial={"corpus": corpus})
         self.splits = queries.splits(corpus)
         self.languages = list(corpus.documents.order_by("language").values_list("language", flat=True).distinct())
-        self.offer("split", [("", "All"), *zip(self.splits, self.splits, strict=True)])
-        self.offer("language", [("", "All"), *((code, language_name(code)) for code in self.languages)])
+        self.offer(
+            "split", [("", pgettext_lazy("splits or languages", "All")), *zip(self.splits, self.splits, strict=True)]
+        )
+        self.offer(
+            "language",
+            [
+                ("", pgettext_lazy("splits or languages", "All")),
+                *((code, language_name(code)) for code in self.languages),
+            ],
+        )
 
     def run(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -62,39 +81,46 @@ class RunForm(Form):
 
 class JudgeForm(Form):
     models = forms.CharField(
-        label="Judges",
+        label=_("Judges"),
         required=False,
-        help_text=f"Hugging Face names or folders, with commas between. Empty for {DEFAULT_MODELS['cpu']}, or with "
-        f"a large GPU, {DEFAULT_MODELS['gpu']}.",
+        help_text=format_lazy(
+            _("Hugging Face names or folders, with commas between. Empty for {cpu}, or with a large GPU, {gpu}."),
+            **DEFAULT_MODELS,
+        ),
     )
     scope = forms.ChoiceField(
-        label="What to judge",
-        choices=[("corpus", "The study’s items, then the rest of the corpus"), ("study", "The study’s items only")],
+        label=_("What to judge"),
+        choices=[
+            ("corpus", _("The study’s items, then the rest of the corpus")),
+            ("study", _("The study’s items only")),
+        ],
         initial="corpus",
         widget=forms.RadioSelect,
-        help_text="Where people rate a random sample, judging the rest gives an estimate for the whole corpus.",
+        help_text=_("Where people rate a random sample, judging the rest gives an estimate for the whole corpus."),
     )
     limit = forms.IntegerField(
-        label="Most dialogues", min_value=1, required=False, help_text="At random. Empty for all."
+        label=_("Most dialogues"), min_value=1, required=False, help_text=_("At random. Empty for all.")
     )
 
 
-def _template(step: str, label: str) -> forms.CharField:
+def _template(step: str, label: Any) -> forms.CharField:
     required, optional = ([f"{{{name}}}" for name in group] for group in PLACEHOLDERS[step])
-    help_text = f"Must use {', '.join(required)}. May use {', '.join(optional)}."
+    help_text = format_lazy(
+        _("Must use {required}. May use {optional}."), required=", ".join(required), optional=", ".join(optional)
+    )
     return forms.CharField(label=label, help_text=help_text, widget=forms.Textarea({"rows": 7}))
 
 
 class PromptForm(Form):
-    summary = _template("summary", "Write a summary")
-    questions = _template("questions", "Write questions and answers")
-    answer = _template("answer", "Answer a question from a summary")
-    verdict = _template("verdict", "Judge one answer (probability ranker)")
-    ranking = _template("ranking", "Order the answers (listwise ranker)")
-    summary_tokens = forms.IntegerField(label="Longest summary, in tokens", min_value=16, max_value=4000)
-    absent = forms.CharField(label="Reply for “not in the summary”", max_length=50)
-    yes = forms.CharField(label="Word for yes", max_length=20)
-    no = forms.CharField(label="Word for no", max_length=20)
+    summary = _template("summary", _("Write a summary"))
+    questions = _template("questions", _("Write questions and answers"))
+    answer = _template("answer", _("Answer a question from a summary"))
+    verdict = _template("verdict", _("Judge one answer (probability ranker)"))
+    ranking = _template("ranking", _("Order the answers (listwise ranker)"))
+    summary_tokens = forms.IntegerField(label=_("Longest summary, in tokens"), min_value=16, max_value=4000)
+    absent = forms.CharField(label=_("Reply for “not in the summary”"), max_length=50)
+    yes = forms.CharField(label=_("Word for yes"), max_length=20)
+    no = forms.CharField(label=_("Word for no"), max_length=20)
 
     def task(self) -> Task:
         texts = {key: clean(value) for key, value in self.cleaned_data.items() if isinstance(value, str)}

@@ -6,6 +6,8 @@ from itertools import count
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from apps.annotation import judging, studies
 from apps.annotation.access import Right, allowed
@@ -31,20 +33,24 @@ def study_to_judge(corpus: Corpus, options: Mapping[str, Any], user: User | None
     if not options.get("study"):
         return _own_study(corpus, options, user)
     if extra := [key for key in ("systems", "split", "criteria") if options.get(key)]:
-        raise UserError(f"A study has its own {extra[0]}. Leave that setting out, or the study.")
+        raise UserError(
+            _("A study has its own {setting}. Leave that setting out, or the study.").format(setting=extra[0])
+        )
     mine = studies.studies_of(user) if user else Study.objects.all()
-    study = queries.named(mine, str(options["study"]), "study", first_step="Create one first.")
+    study = queries.named(mine, str(options["study"]), "study", first_step=_("Create one first."))
     if not _may_manage(study, user):
-        raise UserError(f"Only an owner of {study} can add a judge to it.")
+        raise UserError(_("Only an owner of {study} can add a judge to it.").format(study=study))
     if study.corpus is None:
-        raise UserError(f"{study} has no texts for a judge to read. Import its ratings again, with their corpus.")
+        problem = _("{study} has no texts for a judge to read. Import its ratings again, with their corpus.")
+        raise UserError(problem.format(study=study))
     if study.corpus != corpus:
-        raise UserError(f"{study} is on the corpus {study.corpus}, not {corpus}.")
+        problem = _("{study} is on the corpus {own}, not {corpus}.")
+        raise UserError(problem.format(study=study, own=study.corpus, corpus=corpus))
     return study
 
 
 class JudgeWork:
-    nothing_done = "No dialogue could be judged."
+    nothing_done = gettext_noop("No dialogue could be judged.")
 
     def __init__(self, run: Run, pool: Pool, tracker: Tracker, revisions: dict[str, str]) -> None:
         self._pool, self._tracker = pool, tracker
@@ -58,7 +64,7 @@ class JudgeWork:
         for model, rater in self._judges.items():
             for phase in self._phases:
                 items = judging.unjudged(rater, phase, [selection.document_id for selection in shard])
-                progress = partial(self._tracker.report, "Judging", model)
+                progress = partial(self._tracker.report, gettext_noop("Judging"), model)
                 verdicts = judge(self._pool, model, list(map(judging.case, items)), judging.criteria(phase), progress)
                 found[rater] += zip(items, verdicts, strict=True)
         return found
@@ -75,7 +81,11 @@ class JudgeWork:
                 if item.document_id == selection.document_id
             ]
             selection.problems = list(
-                dict.fromkeys(f"Unscored by {r.name}: {v.unscored}." for r, v in own if v.unscored)
+                dict.fromkeys(
+                    _("Unscored by {judge}: {cause}.").format(judge=r.name, cause=v.unscored)
+                    for r, v in own
+                    if v.unscored
+                )
             )
             failed = own and all(verdict.unscored for _, verdict in own)
             selection.state = Selection.State.FAILED if failed else Selection.State.JUDGED
@@ -90,7 +100,7 @@ def _own_study(corpus: Corpus, options: Mapping[str, Any], user: User | None) ->
     """An earlier run's is used again if it would hold the same items."""
     systems = options.get("systems") or [system.name for system in queries.systems(corpus)]
     if not systems:
-        raise UserError(f"{corpus} has no summaries to judge. Import some, or run quartz.")
+        raise UserError(_("{corpus} has no summaries to judge. Import some, or run quartz.").format(corpus=corpus))
     settings = {"corpus": corpus.name, "protocol": "likert", "systems": systems, "seed": 0}
     split = queries.split_named(corpus, str(options.get("split") or ""))
     definition = read_definition(settings | {"split": split, "criteria": options.get("criteria") or []})

@@ -1,10 +1,15 @@
+from fractions import Fraction
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from apps.annotation.models import Study
+from apps.annotation.models import Rater, Study
 from apps.corpus.models import Corpus, Document, Summary, System
 from secondread.prompts import Task
+from secondread.quartz.questions import Pair
 
 
 class Prompt(models.Model):
@@ -22,7 +27,7 @@ class Prompt(models.Model):
         constraints = [models.UniqueConstraint(fields=["task", "version"], name="one_prompt_per_version")]
 
     def __str__(self) -> str:
-        return f"{self.task}, version {self.version}"
+        return _("{task}, version {version}").format(task=self.task, version=self.version)
 
     def get_absolute_url(self) -> str:
         return f"{reverse('prompt', args=[self.task])}?version={self.version}"
@@ -44,18 +49,21 @@ class Run(models.Model):
     """This row is the truth. A Celery message carries only its id, and may be lost or come twice."""
 
     class Method(models.TextChoices):
-        QUARTZ = "quartz", "Write summaries, then pick the best"
-        SELECT = "select", "Pick among the summaries already there"
-        JUDGE = "judge", "Have a model rate the summaries"
+        QUARTZ = "quartz", gettext_lazy("Write summaries, then pick the best")
+        SELECT = "select", gettext_lazy("Pick among the summaries already there")
+        JUDGE = "judge", gettext_lazy("Have a model rate the summaries")
+        RECOMPUTE = "recompute", gettext_lazy("Pick again after experts’ edits")
 
     class State(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
-        CANCELLED = "cancelled"
+        QUEUED = "queued", pgettext_lazy("run", "Queued")
+        RUNNING = "running", pgettext_lazy("run", "Running")
+        DONE = "done", pgettext_lazy("run", "Done")
+        FAILED = "failed", pgettext_lazy("run", "Failed")
+        CANCELLED = "cancelled", pgettext_lazy("run", "Cancelled")
 
     ACTIVE = (State.QUEUED, State.RUNNING)
+    STARTABLE = (Method.QUARTZ, Method.SELECT, Method.JUDGE)
+    """The methods that people ask for. Saving an edit starts the other."""
 
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="runs")
     method = models.CharField(max_length=20, choices=Method)
@@ -65,6 +73,10 @@ class Run(models.Model):
     study = models.ForeignKey(
         Study, models.CASCADE, null=True, related_name="runs", help_text="The one that it judges."
     )
+    base = models.ForeignKey(
+        "self", models.CASCADE, null=True, related_name="recomputations", help_text="The run that it recomputes."
+    )
+    language = models.CharField(max_length=10, default="en", help_text="Of its error and its dialogues' problems.")
     candidates = models.ManyToManyField(System, related_name="+", help_text="The systems that `select` picks among.")
     fingerprint = models.CharField(max_length=64, help_text="Equal for runs that would do the same work.")
     queue = models.CharField(max_length=10)
@@ -83,7 +95,7 @@ class Run(models.Model):
         ordering = ["-id"]
 
     def __str__(self) -> str:
-        return f"Run {self.id}"
+        return _("Run {number}").format(number=self.id)
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.id])
@@ -107,6 +119,10 @@ class Selection(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     winner = models.ForeignKey(Summary, models.CASCADE, null=True, related_name="+")
     problems = models.JSONField(default=list)
+    replaces = models.ForeignKey(System, models.SET_NULL, null=True, related_name="+", help_text="The pick before.")
+    written = models.JSONField(null=True, help_text="The askers' own pairs, where edits made its pairs differ.")
+    found = models.JSONField(default=list, help_text="The askers' answers to standing questions.")
+    stored_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["id"]
@@ -122,9 +138,13 @@ class QAPair(models.Model):
     question = models.TextField()
     answer = models.TextField()
     asker = models.TextField()
+    weight = models.DecimalField(max_digits=4, decimal_places=2, default=1)
 
     class Meta:
         ordering = ["id"]
+
+    def as_pair(self) -> Pair:
+        return Pair(self.question, self.answer, self.asker, Fraction(self.weight))
 
 
 class Entry(models.Model):
@@ -135,6 +155,34 @@ class Entry(models.Model):
     answers = models.JSONField(help_text='By responder. Null is "not in the summary".')
     responders = models.JSONField(help_text="Level 1: each responder's `Standing`.")
     standing = models.JSONField(null=True, help_text="Level 2: this summary's `Standing`, if it was ranked.")
+
+    class Meta:
+        ordering = ["id"]
+
+    @property
+    def responder(self) -> dict:
+        """The `Standing` of the model whose answers stood for a ranked summary."""
+        return next(standing for standing in self.responders if standing["won"])
+
+
+class PairEdit(models.Model):
+    """An expert's change to one pair, or the undoing of one. Never altered: the pairs follow from all of them."""
+
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="pair_edits")
+    document = models.ForeignKey(
+        Document, models.CASCADE, null=True, related_name="pair_edits", help_text="Null for a standing question."
+    )
+    key = models.CharField(max_length=16)
+    before = models.JSONField(null=True, help_text="The pair's question, answer, asker and weight. Null if it is new.")
+    standing = models.BooleanField(default=False, help_text="Whether it changes a standing question for one dialogue.")
+    question = models.TextField(blank=True, help_text="Empty if the wording stays.")
+    answer = models.TextField(blank=True)
+    weight = models.DecimalField(max_digits=4, decimal_places=2, null=True)
+    dropped = models.BooleanField(null=True)
+    undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undoing")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    rater = models.ForeignKey(Rater, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["id"]

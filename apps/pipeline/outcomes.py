@@ -1,30 +1,40 @@
 """Carries a run's dialogues from the database to QUARTZ, and its outcomes back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from apps.corpus.models import Document, Summary, System
 from apps.corpus.queries import system_for
+from apps.pipeline import picks, questions, recomputing
 from apps.pipeline.models import Entry, Prompt, QAPair, Run, Selection
-from apps.pipeline.tracking import Tracker
+from apps.pipeline.tracking import Tracker, check_unchanged
 from secondread.engines.hub import short_name
 from secondread.engines.pool import Pool
-from secondread.quartz.method import Outcome, Quartz
+from secondread.quartz.edits import Advice
+from secondread.quartz.method import Quartz
+from secondread.quartz.outcome import Candidate, Outcome
+from secondread.quartz.scores import Standing
 from secondread.quartz.settings import Settings
 from secondread.records import Dialogue
 from secondread.text import digest
 
 SELECTION_NAME = "quartz"
+_NOTHING_DONE = gettext_noop("No dialogue got a summary picked.")
 
 
 class QuartzWork:
     """QUARTZ knows a writer by its model's name, and other systems by their own."""
 
-    nothing_done = "No dialogue got a summary picked."
+    nothing_done = _NOTHING_DONE
 
     def __init__(self, run: Run, pool: Pool, tracker: Tracker, revisions: dict[str, str]) -> None:
         prompt = Prompt.objects.get(runs=run)
         task, settings = prompt.as_task(), Settings(**run.settings)
+        self._run, self._tracker = run, tracker
         self._quartz = Quartz(pool, settings, task, tracker.report)
         self._by_name = {system.name: system for system in run.candidates.all()}
         for model in settings.writers:
@@ -37,10 +47,10 @@ class QuartzWork:
             run.corpus, name=SELECTION_NAME, kind=System.Kind.SELECTION, fingerprint=fingerprint
         )
         self._authors = {name: system.model for name, system in self._by_name.items() if system.model}
-        tracker.write(system=self.selection)
+        tracker.write(system=run.system or self.selection)
 
     def do(self, shard: Sequence[Selection]) -> list[Outcome]:
-        return self._quartz.run(self._dialogues(shard), self._authors)
+        return self._quartz.run(self._dialogues(shard), self._authors, _advice(shard))
 
     def _dialogues(self, shard: Sequence[Selection]) -> list[Dialogue]:
         """Each with the summaries that it has from these systems, so no writer does the same one twice."""
@@ -58,31 +68,119 @@ class QuartzWork:
         ]
 
     def store(self, shard: Sequence[Selection], outcomes: Sequence[Outcome]) -> None:
+        picks.lock(self._run.corpus_id)
         for selection, outcome in zip(shard, outcomes, strict=True):
-            self._store(selection, outcome)
+            summaries = selection.document.summaries
+            stored = {
+                c.name: summaries.get_or_create(system=self._by_name[c.name], defaults={"text": c.text})[0]
+                for c in outcome.candidates
+            }
+            if winner := _store(selection, outcome, stored):
+                summaries.get_or_create(system=self.selection, defaults={"text": winner.text, "parent": winner})
+                if (holder := picks.hold(winner, own=self.selection)) != self.selection:
+                    self._tracker.write(system=holder)
+        _catch_up(shard, outcomes)
 
-    def _store(self, selection: Selection, outcome: Outcome) -> None:
-        summaries = selection.document.summaries
-        stored = {
-            c.name: summaries.get_or_create(system=self._by_name[c.name], defaults={"text": c.text})[0]
-            for c in outcome.candidates
-        }
-        standings = {standing.name: asdict(standing) for standing in outcome.standings}
-        QAPair.objects.bulk_create(QAPair(selection=selection, **asdict(pair)) for pair in outcome.pairs)
-        Entry.objects.bulk_create(
-            Entry(
-                selection=selection,
-                summary=stored[c.name],
-                answers=c.answers,
-                responders=[asdict(standing) for standing in c.responders],
-                standing=standings.get(c.name),
+
+class RecomputeWork:
+    """Picks again from what its base run, and that run's earlier recomputations, stored."""
+
+    nothing_done = _NOTHING_DONE
+
+    def __init__(self, run: Run, pool: Pool, tracker: Tracker) -> None:
+        def report(stage: str, model: str, done: int, total: int) -> None:
+            check_unchanged(run, model, pool.files(model).revision)
+            tracker.report(stage, model, done, total)
+
+        self._run, self._tracker = run, tracker
+        self._settings = Settings(**run.settings)
+        self._quartz = Quartz(pool, self._settings, Prompt.objects.get(runs=run).as_task(), report)
+
+    def do(self, shard: Sequence[Selection]) -> dict[Selection, Outcome]:
+        lineages = self._lineages(shard)
+        ids = [each for own in lineages.values() for each in own]
+        stored = Selection.objects.prefetch_related("pairs", "entries__summary__system").in_bulk(ids)
+        earlier = [[self._outcome(s.document, stored[each]) for each in own] for s, own in lineages.items()]
+        return dict(zip(lineages, self._quartz.redo(earlier, _advice(list(lineages))), strict=True))
+
+    def store(self, shard: Sequence[Selection], outcomes: Mapping[Selection, Outcome]) -> None:
+        picks.lock(self._run.corpus_id)
+        lineages = self._lineages(list(outcomes))
+        # A newer run has taken the other dialogues over, edits and all.
+        Selection.objects.filter(id__in=[s.id for s in shard if s not in lineages]).delete()
+        own = System.objects.get(runs=self._run.base_id)
+        for selection, earlier in lineages.items():
+            entries = Entry.objects.filter(selection=earlier[0]).select_related("summary__system")
+            stored = {self._name(entry.summary.system): entry.summary for entry in entries}
+            if winner := _store(selection, outcomes[selection], stored):
+                picks.hold(winner, own=own)
+        self._tracker.write(system=picks.current_system(own.corpus_id) or own)
+        _catch_up(list(lineages), [outcomes[selection] for selection in lineages])
+
+    def _lineages(self, shard: Sequence[Selection]) -> dict[Selection, list[int]]:
+        found = questions.lineages(_documents(shard))
+        return {s: found[s.document_id][1] for s in shard if found[s.document_id][0] == self._run.base_id}
+
+    def _name(self, system: System) -> str:
+        return system.model if self._settings.writers else system.name
+
+    def _outcome(self, document: Document, selection: Selection) -> Outcome:
+        entries = selection.entries.all()
+        candidates = [
+            Candidate(
+                self._name(entry.summary.system),
+                entry.summary.text,
+                entry.summary.system.model or None,
+                entry.answers,
+                [Standing(**standing) for standing in entry.responders],
             )
-            for c in outcome.candidates
+            for entry in entries
+        ]
+        return Outcome(
+            document.record({}),
+            candidates,
+            [pair.as_pair() for pair in selection.pairs.all()],
+            [Standing(**entry.standing) for entry in entries if entry.standing],
+            written=questions.written_for(selection),
+            found=list(map(questions.pair_from, selection.found)),
         )
-        selection.problems = outcome.problems
-        selection.state = Selection.State.FAILED
-        if outcome.winner:
-            selection.state, selection.winner = Selection.State.PICKED, (winner := stored[outcome.winner])
-            summaries.get_or_create(system=self.selection, defaults={"text": winner.text, "parent": winner})
-            Document.objects.filter(id=selection.document_id).update(selected=winner.system_id)
-        selection.save()
+
+
+def _documents(shard: Sequence[Selection]) -> QuerySet[Document]:
+    return Document.objects.filter(id__in=[selection.document_id for selection in shard])
+
+
+def _advice(shard: Sequence[Selection]) -> list[Advice]:
+    advice = questions.advice_for(_documents(shard))
+    return [advice[selection.document_id] for selection in shard]
+
+
+def _catch_up(shard: Sequence[Selection], outcomes: Sequence[Outcome]) -> None:
+    """Recomputes the dialogues that were edited while the models worked on them."""
+    if late := [s for s, o, advice in zip(shard, outcomes, _advice(shard), strict=True) if o.advice != advice]:
+        recomputing.queue(_documents(late))
+
+
+def _store(selection: Selection, outcome: Outcome, summaries: Mapping[str, Summary]) -> Summary | None:
+    """Returns the winner."""
+    standings = {standing.name: asdict(standing) for standing in outcome.standings}
+    QAPair.objects.bulk_create(QAPair(selection=selection, **questions.pair_json(pair)) for pair in outcome.pairs)
+    Entry.objects.bulk_create(
+        Entry(
+            selection=selection,
+            summary=summaries[c.name],
+            answers=c.answers,
+            responders=[asdict(standing) for standing in c.responders],
+            standing=standings.get(c.name),
+        )
+        for c in outcome.candidates
+    )
+    if outcome.written != outcome.pairs:
+        selection.written = list(map(questions.pair_json, outcome.written))
+    selection.found = list(map(questions.pair_json, outcome.found))
+    selection.problems, selection.stored_at = outcome.problems, timezone.now()
+    selection.replaces_id = _documents([selection]).values_list("selected", flat=True).get()
+    selection.winner = summaries[outcome.winner] if outcome.winner else None
+    selection.state = Selection.State.PICKED if selection.winner else Selection.State.FAILED
+    selection.save()
+    return selection.winner

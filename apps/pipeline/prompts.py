@@ -4,22 +4,26 @@ from dataclasses import asdict
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from apps.pipeline.models import Prompt
 from secondread import prompts
 from secondread.errors import UserError
 
 TITLES = {
-    "everyday": "Everyday dialogue",
-    "clinical": "Clinical note for a given section",
-    "dispatch": "French dispatch report, in ten sections",
+    "everyday": gettext_lazy("Everyday dialogue"),
+    "clinical": gettext_lazy("Clinical note for a given section"),
+    "dispatch": gettext_lazy("French dispatch report, in ten sections"),
 }
 
 
 def current(task: str) -> Prompt:
     """The newest version. Until someone edits a task, it follows the built-in prompts."""
     if task not in prompts.TASKS:
-        raise UserError(f'"{task}" is not a task. Choose among {", ".join(prompts.TASKS)}.')
+        raise UserError(
+            _('"{name}" is not a task. Choose among {known}.').format(name=task, known=", ".join(prompts.TASKS))
+        )
     latest = Prompt.objects.filter(task=task).first()
     return latest if latest and not latest.built_in else save(task, prompts.built_in(task))
 

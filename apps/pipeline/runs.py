@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from apps.annotation.judging import documents_to_judge
@@ -18,9 +19,10 @@ from apps.pipeline import judging, prompts
 from apps.pipeline.models import Run, Selection
 from secondread.engines.hardware import has_large_gpu
 from secondread.engines.hub import full_name
-from secondread.errors import UserError
+from secondread.errors import UserError, validated
 from secondread.formats.languages import language_code, language_name
 from secondread.judge import DEFAULT_MODELS
+from secondread.language import spoken_language
 from secondread.prompts import default_task
 from secondread.quartz.settings import PARTS, PRESETS, Preset, Settings, all_parts, default_preset
 from secondread.records import is_reference
@@ -43,25 +45,26 @@ def create_run(
 
     The preset and the task follow the commonest kind of dialogue, unless `options` name them.
     """
-    if method not in Run.Method.values:
-        raise UserError(f'"{method}" is not a method. Choose among {", ".join(Run.Method.values)}.')
+    if method not in Run.STARTABLE:
+        problem = _('"{name}" is not a method. Choose among {known}.')
+        raise UserError(problem.format(name=method, known=", ".join(Run.STARTABLE)))
     known = judging.OPTIONS if method == Run.Method.JUDGE else OPTIONS
     if unknown := set(options) - set(known):
-        raise UserError(f'"{min(unknown)}" is not a setting. Use {", ".join(known)}.')
+        raise UserError(_('"{name}" is not a setting. Use {known}.').format(name=min(unknown), known=", ".join(known)))
     if limit is not None and not 1 <= limit <= 10**9:
-        raise UserError("The limit must be a number of dialogues, 1 or more.")
+        raise UserError(_("The limit must be a number of dialogues, 1 or more."))
     if method == Run.Method.JUDGE:
         return _judge_run(corpus, models, limit, options, user)
     scope = {key: str(options.get(key) or "") for key in SCOPE_OPTIONS}
     candidates = _candidates(corpus, _as_names(options.get("systems"))) if method == Run.Method.SELECT else []
     documents = _documents(corpus, scope, candidates, limit)
-    language = Counter(language for _, language in documents).most_common(1)[0][0]
+    language = Counter(language for _id, language in documents).most_common(1)[0][0]
     # While any part is left to the preset, so is the say on languages.
     played = [part for part in PARTS if part != "writers" or method != Run.Method.SELECT]
     own_models = bool(models) or all(options.get(part) for part in played)
     preset = _preset(scope["preset"], language, own_models=own_models)
     settings = _settings(PRESETS[preset], method, models, options)
-    sample = Document.objects.filter(id__in=[document for document, _ in documents[:: len(documents) // 100 + 1]])
+    sample = Document.objects.filter(id__in=[document for document, _code in documents[:: len(documents) // 100 + 1]])
     tasks = Counter(default_task(document.record({})) for document in sample)
     prompt = prompts.current(scope["task"] or tasks.most_common(1)[0][0])
     fingerprint = digest(method, settings.model_dump(), prompt.id, [s.id for s in candidates], documents)
@@ -102,6 +105,11 @@ def with_counts() -> QuerySet[Run]:
     return runs.annotate(dialogues=Count("selections"), **counts).order_by("-id")
 
 
+def worth_listing() -> QuerySet[Run]:
+    """Finished recomputations would crowd out the rest. Each is found from its dialogues."""
+    return with_counts().exclude(method=Run.Method.RECOMPUTE, state=Run.State.DONE)
+
+
 def wins(run: Run) -> list[tuple[str, int]]:
     picks = run.selections.filter(state=Selection.State.PICKED).values_list("winner__system__name")
     return list(picks.annotate(count=Count("id")).order_by("-count", "winner__system__name"))
@@ -122,6 +130,7 @@ def describe(run: Any) -> dict[str, Any]:
         "preset": run.preset,
         "settings": run.settings,
         "study": run.study_id,
+        "recomputes": run.base_id,
         "prompt": run.prompt and {"task": run.prompt.task, "version": run.prompt.version},
         "versions": run.versions,
         "usage": run.usage,
@@ -134,6 +143,7 @@ def _queue(run: Run, documents: Mapping[int, list[str]], candidates: Sequence[Sy
     """A document that has a problem already starts out failed."""
     if same := Run.objects.filter(fingerprint=run.fingerprint, state__in=Run.ACTIVE).first():
         return same
+    run.language = spoken_language()
     run.save()
     run.candidates.set(candidates)
     states = Selection.State
@@ -149,7 +159,7 @@ def _judge_run(
     corpus: Corpus, models: Sequence[str], limit: int | None, options: Mapping[str, Any], user: User | None
 ) -> Run:
     if (scope := options.get("scope") or judging.SCOPES[0]) not in judging.SCOPES:
-        raise UserError(f"The scope is {' or '.join(judging.SCOPES)}.")
+        raise UserError(_("The scope is corpus or study."))
     queue = "gpu" if has_large_gpu() else "cpu"
     settings = {"judges": list(dict.fromkeys(map(full_name, models))) or [DEFAULT_MODELS[queue]], "scope": scope}
     lists = {key: _as_names(options.get(key)) for key in ("systems", "criteria")}
@@ -170,7 +180,8 @@ def _candidates(corpus: Corpus, wanted: list[str]) -> list[System]:
         return queries.systems_named(corpus, wanted)
     found = [s for s in queries.systems(corpus) if s.kind != System.Kind.SELECTION and not is_reference(s.name)]
     if not found:
-        raise UserError(f"{corpus} has no summaries to pick among, references aside. Import some, or run quartz.")
+        problem = _("{corpus} has no summaries to pick among, references aside. Import some, or run quartz.")
+        raise UserError(problem.format(corpus=corpus))
     return found
 
 
@@ -184,18 +195,26 @@ def _documents(
         found = found.filter(Exists(Summary.objects.filter(document=OuterRef("id"), system__in=candidates)))
     if documents := list(found.values_list("id", "language")[:limit]):
         return documents
-    asked = " and ".join(f'{key} "{scope[key]}"' for key in ("split", "language") if scope[key])
-    raise UserError(f"{corpus} has no dialogues to run on{f' with {asked}' if asked else ''}.")
+    problem = {
+        (False, False): _("{corpus} has no dialogues to run on."),
+        (True, False): _('{corpus} has no dialogues to run on with split "{split}".'),
+        (False, True): _('{corpus} has no dialogues to run on with language "{language}".'),
+        (True, True): _('{corpus} has no dialogues to run on with split "{split}" and language "{language}".'),
+    }[bool(scope["split"]), bool(scope["language"])]
+    raise UserError(problem.format(corpus=corpus, **scope))
 
 
 def _preset(wanted: str, language: str, *, own_models: bool) -> str:
     """With the user's own models, a preset only supplies the other settings, and any language goes."""
     if wanted and wanted not in PRESETS:
-        raise UserError(f'"{wanted}" is not a preset. Choose among {", ".join(PRESETS)}.')
+        raise UserError(
+            _('"{name}" is not a preset. Choose among {known}.').format(name=wanted, known=", ".join(PRESETS))
+        )
     gpu = has_large_gpu()
     preset = wanted or default_preset(language, gpu=gpu) or (own_models and default_preset("en", gpu=gpu))
     if not preset:
-        raise UserError(f"No preset suits {language_name(language)}. Name models that do, such as Qwen/Qwen3-4B.")
+        problem = _("No preset suits {language}. Name models that do, such as Qwen/Qwen3-4B.")
+        raise UserError(problem.format(language=language_name(language)))
     if not own_models and language not in PRESETS[preset].languages:
         raise UserError(_unsuited(preset, language))
     return preset
@@ -203,8 +222,9 @@ def _preset(wanted: str, language: str, *, own_models: bool) -> str:
 
 def _unsuited(preset: str, language: str) -> str:
     better = default_preset(language, gpu=has_large_gpu())
-    fix = f"Use the preset {better}" if better else "Name models that do"
-    return f"The models of the preset {preset} do not suit {language_name(language)}. {fix} for these dialogues."
+    problem = _("The models of the preset {preset} do not suit {language}.")
+    fix = _("Use the preset {better} for these dialogues.") if better else _("Name models that do for these dialogues.")
+    return f"{problem} {fix}".format(preset=preset, language=language_name(language), better=better)
 
 
 def _settings(preset: Preset, method: str, models: Sequence[str], options: Mapping[str, Any]) -> Settings:
@@ -214,11 +234,14 @@ def _settings(preset: Preset, method: str, models: Sequence[str], options: Mappi
     if method == Run.Method.SELECT:
         values["writers"] = ()
     elif not values["writers"]:
-        raise UserError("A quartz run needs at least one writer.")
+        raise UserError(_("A quartz run needs at least one writer."))
+    if spoken_language() != "en":  # Pydantic gives its causes only in English.
+        return validated(Settings, values)
     try:
         return Settings(**values)
     except ValidationError as error:
         first = error.errors()[0]
+        problem = _("The setting {name} cannot be {value}: {cause}.")
         raise UserError(
-            f"The setting {first['loc'][0]} cannot be {first['input']!r}: {first['msg'].lower()}."
+            problem.format(name=first["loc"][0], value=repr(first["input"]), cause=first["msg"].lower())
         ) from error

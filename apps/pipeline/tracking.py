@@ -4,7 +4,10 @@ import time
 from collections import Counter
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from apps.pipeline.models import Run, Worker
+from secondread.errors import UserError
 from secondread.quartz.settings import PRESETS
 
 _GUESS = 30
@@ -13,6 +16,12 @@ _GUESS = 30
 
 class Interrupted(Exception):
     """The run was cancelled, or another worker has it."""
+
+
+def check_unchanged(run: Run, model: str, revision: str) -> None:
+    if run.versions.get("models", {}).get(model, revision) != revision:
+        problem = _("{model} has changed since this run began, so its results would not match. Start a new run.")
+        raise UserError(problem.format(model=model))
 
 
 class Tracker:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.pipeline import api, views
+from apps.pipeline import api, question_api, question_views, views
 
 urlpatterns = [
     path("runs/", views.run_list, name="runs"),
@@ -10,6 +10,13 @@ urlpatterns = [
     path("runs/<int:run_id>/resume/", views.change_run, {"cancel": False}, name="resume-run"),
     path("studies/<int:study_id>/judges/", views.judges_page, name="judges"),
     path("picks/<int:selection_id>/", views.selection_page, name="selection"),
+    path("dialogues/<int:document_id>/questions/", question_views.dialogue_page, name="questions"),
+    path("corpora/<int:corpus_id>/questions/", question_views.standing_page, name="standing-questions"),
+    path(
+        "studies/<int:study_id>/rate/<int:assignment_id>/questions/",
+        question_views.review_page,
+        name="review-questions",
+    ),
     path("prompts/", views.prompt_list, name="prompts"),
     path("prompts/<slug:task>/", views.prompt_page, name="prompt"),
     path("api/runs/", api.run_list),
@@ -17,4 +24,6 @@ urlpatterns = [
     path("api/runs/<int:run_id>/cancel/", api.change, {"cancel": True}),
     path("api/runs/<int:run_id>/resume/", api.change, {"cancel": False}),
     path("api/runs/<int:run_id>/picks/", api.selections),
+    path("api/corpora/<int:corpus_id>/questions/", question_api.of_dialogue),
+    path("api/corpora/<int:corpus_id>/standing-questions/", question_api.standing),
 ]

@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.annotation.access import Right, study_page
@@ -10,7 +11,7 @@ from apps.annotation.models import Rater
 from apps.core.commands import names
 from apps.core.web import errors_on, page_of, researcher, whole_number
 from apps.corpus.views import chosen_corpus
-from apps.pipeline import prompts, runs
+from apps.pipeline import picks, prompts, runs
 from apps.pipeline.explaining import explain
 from apps.pipeline.forms import JudgeForm, PromptForm, RunForm
 from apps.pipeline.models import Prompt, Run, Selection
@@ -19,7 +20,7 @@ from secondread.quartz.settings import PARTS, PRESETS
 
 
 def run_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "pipeline/list.html", {"page": page_of(request, runs.with_counts())})
+    return render(request, "pipeline/list.html", {"page": page_of(request, runs.worth_listing())})
 
 
 def new_run(request: HttpRequest) -> HttpResponse:
@@ -58,10 +59,12 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     if run.study_id:
         page = page_of(request, finished.exclude(problems=[]))
         return render(request, "pipeline/judge_run.html", {"run": run, "page": page})
+    titles = {"writers": _("Writers"), "askers": _("Askers"), "responders": _("Responders"), "judges": _("Judges")}
     context = {
         "run": run,
+        "current": picks.current_system(run.corpus_id),
         "wins": runs.wins(run),
-        "parts": {part: run.settings[part] for part in PARTS if run.settings[part]},
+        "parts": {titles[part]: run.settings[part] for part in PARTS if run.settings[part]},
         "page": page_of(request, finished),
         "has_reference": run.corpus.systems.filter(name="reference").exists(),
     }
@@ -82,6 +85,7 @@ def selection_page(request: HttpRequest, selection_id: int) -> HttpResponse:
     siblings = selection.run.selections.exclude(state=Selection.State.WAITING).values_list("id", flat=True)
     context = {
         "selection": selection,
+        "superseded": selection.winner and selection.winner.system_id != selection.document.selected_id,
         "previous": siblings.filter(id__lt=selection.id).last(),
         "next": siblings.filter(id__gt=selection.id).first(),
     }
@@ -104,7 +108,9 @@ def prompt_page(request: HttpRequest, task: str) -> HttpResponse:
         with errors_on(form):
             body = built_in(task) if "restore" in request.POST else form.task()
             saved = prompts.save(task, body, author=researcher(request))
-            messages.success(request, f"New runs use version {saved.version}. Earlier runs keep their own.")
+            messages.success(
+                request, _("New runs use version {version}. Earlier runs keep their own.").format(version=saved.version)
+            )
             return redirect("prompt", task)
     context = {"title": prompts.TITLES[task], "form": form, "shown": shown, "latest": latest, "versions": versions}
     return render(request, "pipeline/prompt.html", context)

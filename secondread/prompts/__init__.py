@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from importlib.resources import files
 
 from secondread.errors import UserError
+from secondread.language import gettext as _
+from secondread.language import gettext_noop, pgettext
 from secondread.records import Dialogue
 
 TASKS = ("everyday", "clinical", "dispatch")
@@ -21,26 +23,26 @@ PLACEHOLDERS = {
 
 # The section headers of MTS-Dialog.
 _NOTE_SECTIONS = {
-    "ALLERGY": "allergies",
-    "ASSESSMENT": "assessment",
-    "CC": "chief complaint",
-    "DIAGNOSIS": "diagnosis",
-    "DISPOSITION": "disposition",
-    "EDCOURSE": "emergency department course",
-    "EXAM": "examination",
-    "FAM/SOCHX": "family and social history",
-    "GENHX": "history of present illness",
-    "GYNHX": "gynaecological history",
-    "IMAGING": "imaging",
-    "IMMUNIZATIONS": "immunisations",
-    "LABS": "laboratory results",
-    "MEDICATIONS": "medications",
-    "OTHER_HISTORY": "other history",
-    "PASTMEDICALHX": "past medical history",
-    "PASTSURGICAL": "past surgical history",
-    "PLAN": "plan",
-    "PROCEDURES": "procedures",
-    "ROS": "review of systems",
+    "ALLERGY": gettext_noop("allergies"),
+    "ASSESSMENT": gettext_noop("assessment"),
+    "CC": gettext_noop("chief complaint"),
+    "DIAGNOSIS": gettext_noop("diagnosis"),
+    "DISPOSITION": gettext_noop("disposition"),
+    "EDCOURSE": gettext_noop("emergency department course"),
+    "EXAM": gettext_noop("examination"),
+    "FAM/SOCHX": gettext_noop("family and social history"),
+    "GENHX": gettext_noop("history of present illness"),
+    "GYNHX": gettext_noop("gynaecological history"),
+    "IMAGING": gettext_noop("imaging"),
+    "IMMUNIZATIONS": gettext_noop("immunisations"),
+    "LABS": gettext_noop("laboratory results"),
+    "MEDICATIONS": gettext_noop("medications"),
+    "OTHER_HISTORY": gettext_noop("other history"),
+    "PASTMEDICALHX": gettext_noop("past medical history"),
+    "PASTSURGICAL": gettext_noop("past surgical history"),
+    "PLAN": gettext_noop("plan"),
+    "PROCEDURES": gettext_noop("procedures"),
+    "ROS": gettext_noop("review of systems"),
 }
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -63,12 +65,17 @@ class Task:
         for step, (required, optional) in PLACEHOLDERS.items():
             used = set(_PLACEHOLDER.findall(asdict(self)[step]))
             if missing := set(required) - used:
-                raise UserError(f"The {step} prompt must contain {{{min(missing)}}}.")
+                raise UserError(
+                    _("The {step} prompt must contain {name}.").format(
+                        step=_step_name(step), name=f"{{{min(missing)}}}"
+                    )
+                )
             if unknown := used - {*required, *optional}:
                 known = ", ".join(f"{{{name}}}" for name in (*required, *optional))
-                raise UserError(f"The {step} prompt has {{{min(unknown)}}}, but it can only use {known}.")
+                problem = _("The {step} prompt has {name}, but it can only use {known}.")
+                raise UserError(problem.format(step=_step_name(step), name=f"{{{min(unknown)}}}", known=known))
         if self.yes == self.no:
-            raise UserError("The words for yes and no must differ.")
+            raise UserError(_("The words for yes and no must differ."))
 
 
 def built_in(name: str) -> Task:
@@ -85,7 +92,7 @@ def default_task(dialogue: Dialogue) -> str:
 
 
 def note_section(label: str) -> str:
-    """The part of a clinical note that a label names, if any."""
+    """The part of a clinical note that a label names, if any. It is English, for models: a page translates it."""
     return _NOTE_SECTIONS.get(label.upper(), "")
 
 
@@ -96,6 +103,16 @@ def header(label: str) -> str:
 def fill(template: str, **values: object) -> str:
     """One pass, so that braces in a dialogue stay as they are."""
     return _PLACEHOLDER.sub(lambda match: str(values[match[1]]), template)
+
+
+def _step_name(step: str) -> str:
+    return {
+        "summary": pgettext("step", "summary"),
+        "questions": pgettext("step", "questions"),
+        "answer": pgettext("step", "answer"),
+        "verdict": pgettext("step", "verdict"),
+        "ranking": pgettext("step", "ranking"),
+    }[step]
 
 
 def _read(name: str) -> dict:

@@ -1,62 +1,35 @@
 """Steps 1 and 2 of QUARTZ for a batch of dialogues. Each stage hands a model all its requests at once."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from secondread.engines.base import Generate, Reply, Request
 from secondread.engines.pool import Pool
+from secondread.language import gettext as _
+from secondread.language import gettext_noop
 from secondread.prompts import Task, fill, header
+from secondread.quartz.edits import Advice
+from secondread.quartz.outcome import Candidate, Known, Outcome
 from secondread.quartz.questions import Pair, is_absent, merge_pairs, pairs_pattern, read_pairs, says_nothing
-from secondread.quartz.ranking import Ask, Contest, rank
+from secondread.quartz.ranking import Ask, Contest, Ranking, rank
 from secondread.quartz.scores import Standing, standings
 from secondread.quartz.settings import Settings
 from secondread.records import Dialogue, transcript
 from secondread.text import clean
 
-STAGES = ("Writing summaries and questions", "Answering from the summaries", "Ranking responders", "Ranking summaries")
+STAGES = (
+    gettext_noop("Writing summaries and questions"),
+    gettext_noop("Answering from the summaries"),
+    gettext_noop("Ranking responders"),
+    gettext_noop("Ranking summaries"),
+    gettext_noop("Answering the standing questions"),
+)
 _PAIR_TOKENS = 48
 _ANSWER_TOKENS = 40
 
 Report = Callable[[str, str, int, int], None]
 """Told the stage, the model at work, and how many of how many requests it has done."""
-
-
-@dataclass
-class Candidate:
-    """A summary in the running."""
-
-    name: str
-    text: str
-    author: str | None
-    """The model that wrote it, if known."""
-    answers: dict[str, list[str | None]] = field(default_factory=dict)
-    """By responder, for each question. None is "not in the summary"."""
-    responders: list[Standing] = field(default_factory=list)
-
-    @property
-    def best_answers(self) -> list[str | None]:
-        return self.answers[next(standing.name for standing in self.responders if standing.won)]
-
-
-@dataclass
-class Outcome:
-    """Everything that a dialogue's selection was decided from."""
-
-    dialogue: Dialogue
-    candidates: list[Candidate]
-    pairs: list[Pair] = field(default_factory=list)
-    standings: list[Standing] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-
-    @property
-    def winner(self) -> str | None:
-        if len(self.candidates) == 1:
-            return self.candidates[0].name
-        return next((standing.name for standing in self.standings if standing.won), None)
-
-    def note(self, problem: str) -> None:
-        if problem not in self.problems:
-            self.problems.append(problem)
 
 
 @dataclass(frozen=True)
@@ -66,27 +39,44 @@ class Quartz:
     task: Task
     report: Report = lambda *progress: None
 
-    def run(self, dialogues: Sequence[Dialogue], authors: Mapping[str, str] | None = None) -> list[Outcome]:
+    def run(
+        self, dialogues: Sequence[Dialogue], authors: Mapping[str, str] | None = None, advice: Sequence[Advice] = ()
+    ) -> list[Outcome]:
         """Picks among each dialogue's own `summaries` and those that the writers add.
 
         `authors` names the model behind any of the former. A summary under a writer's name is that writer's, which
         then writes none. A dialogue that cannot be decided has no winner, and its `problems` say why.
+        `advice`, if any, is what experts say about each dialogue's pairs.
         """
         authors = {model: model for model in self.settings.writers} | dict(authors or {})
         outcomes = [
-            Outcome(d, [Candidate(name, text, authors.get(name)) for name, text in d.summaries.items()])
-            for d in dialogues
+            Outcome(d, [Candidate(name, text, authors.get(name)) for name, text in d.summaries.items()], advice=own)
+            for d, own in zip(dialogues, advice or [Advice()] * len(dialogues), strict=True)
         ]
         self._write(outcomes)
+        return self._select(outcomes)
+
+    def redo(self, earlier: Sequence[Sequence[Outcome]], advice: Sequence[Advice]) -> list[Outcome]:
+        """Picks again under new advice, from each dialogue's outcomes so far with these settings, oldest first.
+
+        Models are called only for pairs that those outcomes lack. To that end each summary keeps its responder:
+        another one would change its answers to every question, which the judges would then have to rank again.
+        """
+        return self._select([Outcome.following(*each) for each in zip(earlier, advice, strict=True)])
+
+    def _select(self, outcomes: list[Outcome]) -> list[Outcome]:
+        self._look_up(outcomes)
+        for outcome in outcomes:
+            outcome.pairs = [row.pair for row in outcome.advice.rows(outcome.written, outcome.found) if row.counts]
         self._answer([outcome for outcome in outcomes if outcome.pairs])
         ready = [outcome for outcome in outcomes if any(candidate.answers for candidate in outcome.candidates)]
         self._rank_responders(ready)
         self._rank_summaries(ready)
         for outcome in outcomes:
             if not outcome.candidates:
-                outcome.note("There is no summary to choose from.")
+                outcome.note(_("There is no summary to choose from."))
             elif not outcome.pairs:
-                outcome.note("There is no question to test the summaries with.")
+                outcome.note(_("There is no question to test the summaries with."))
         return outcomes
 
     def _write(self, outcomes: list[Outcome]) -> None:
@@ -112,10 +102,12 @@ class Quartz:
 
     def _take_summary(self, outcome: Outcome, model: str, reply: Reply) -> None:
         if not (text := clean(reply.text)):
-            outcome.note(f"{model} wrote no summary: {reply.error or 'its reply was empty'}.")
+            cause = reply.error or _("its reply was empty")
+            outcome.note(_("{model} wrote no summary: {cause}.").format(model=model, cause=cause))
             return
         if reply.unfinished:
-            outcome.note(f"The summary by {model} was stopped at the limit of {self.task.summary_tokens} tokens.")
+            problem = _("The summary by {model} was stopped at the limit of {limit} tokens.")
+            outcome.note(problem.format(model=model, limit=self.task.summary_tokens))
         outcome.candidates.append(Candidate(model, text, model))
 
     def _take_pairs(self, model: str, asked: list[tuple[Outcome, Reply]]) -> None:
@@ -130,35 +122,58 @@ class Quartz:
         answers = iter(self._ask(STAGES[0], model)(requests))
         for (outcome, reply), pairs in zip(asked, read, strict=True):
             if not pairs:
-                outcome.note(f"{model} wrote no questions: {reply.error or 'its reply could not be read'}.")
+                cause = reply.error or _("its reply could not be read")
+                outcome.note(_("{model} wrote no questions: {cause}.").format(model=model, cause=cause))
             complete = [pair if pair.answer else replace(pair, answer=_first_line(next(answers))) for pair in pairs]
-            outcome.pairs = merge_pairs(outcome.pairs + complete, self.task.absent)
+            outcome.written = merge_pairs(outcome.written + complete, self.task.absent)
 
     def _question(self, text: str, pair: Pair) -> Generate:
         prompt = fill(self.task.answer, summary=text, question=pair.question, absent=self.task.absent)
         return Generate(prompt, _ANSWER_TOKENS)
 
+    def _look_up(self, outcomes: list[Outcome]) -> None:
+        """The first asker that can read a dialogue answers the standing questions from it."""
+        jobs = [(o, row.pair) for o in outcomes for row in o.advice.rows(o.written, o.found) if row.awaited]
+        for model in self.settings.askers:
+            requests = [self._question(transcript(outcome.dialogue.turns), pair) for outcome, pair in jobs]
+            asked, jobs = zip(jobs, self._ask(STAGES[4], model)(requests), strict=True), []
+            for (outcome, pair), reply in asked:
+                if reply.error:
+                    problem = _("{model} could not answer the standing questions: {cause}.")
+                    outcome.note(problem.format(model=model, cause=reply.error))
+                if reply.error and model != self.settings.askers[-1]:
+                    jobs.append((outcome, pair))
+                else:
+                    outcome.found.append(Pair(pair.question, self._answer_in(reply) or "", model))
+
+    def _answer_in(self, reply: Reply) -> str | None:
+        return None if is_absent(line := _first_line(reply), self.task.absent) else line
+
     def _answer(self, outcomes: list[Outcome]) -> None:
-        requests = [self._question(c.text, pair) for o in outcomes for c in o.candidates for pair in o.pairs]
         for model in self.settings.responders:
+            sheets = [
+                (o, c, [pair for pair in o.pairs if (model, c.name, pair.question) not in o.known.answers])
+                for o in outcomes
+                for c in o.candidates
+                if o.known.may_answer(model, c.name)
+            ]
+            requests = [self._question(c.text, pair) for outcome, c, pairs in sheets for pair in pairs]
             replies = iter(self._ask(STAGES[1], model)(requests))
-            for outcome in outcomes:
-                for candidate in outcome.candidates:
-                    own = [next(replies) for _ in outcome.pairs]
-                    # A failed call is not an answer of "not in the summary", so the responder sits this one out.
-                    if error := next((reply.error for reply in own if reply.error), ""):
-                        outcome.note(f"{model} could not answer from the summary by {candidate.name}: {error}.")
-                    else:
-                        empty = says_nothing(candidate.text)
-                        candidate.answers[model] = [
-                            None if empty or is_absent(line, self.task.absent) else line
-                            for line in map(_first_line, own)
-                        ]
+            for outcome, candidate, pairs in sheets:
+                own = {(model, candidate.name, pair.question): next(replies) for pair in pairs}
+                # A failed call is not an answer of "not in the summary", so the responder sits this one out.
+                if error := next((reply.error for reply in own.values() if reply.error), ""):
+                    problem = _("{model} could not answer from the summary by {name}: {cause}.")
+                    outcome.note(problem.format(model=model, name=candidate.name, cause=error))
+                else:
+                    empty = says_nothing(candidate.text)
+                    answers = outcome.known.answers | {k: None if empty else self._answer_in(r) for k, r in own.items()}
+                    candidate.answers[model] = [answers[model, candidate.name, p.question] for p in outcome.pairs]
 
     def _rank_responders(self, outcomes: list[Outcome]) -> None:
         entries = [(outcome, c) for outcome in outcomes for c in outcome.candidates if c.answers]
         fields = [(outcome, {model: model for model in c.answers}, list(c.answers.values())) for outcome, c in entries]
-        for (_, candidate), table in zip(entries, self._judge(STAGES[2], fields), strict=True):
+        for (_outcome, candidate), table in zip(entries, self._judge(STAGES[2], fields), strict=True):
             candidate.responders = table
 
     def _rank_summaries(self, outcomes: list[Outcome]) -> None:
@@ -174,22 +189,25 @@ class Quartz:
     ) -> list[list[Standing]]:
         """A field is a dialogue, its entrants' authors, and each entrant's answers to the questions."""
         contests = [
-            Contest(pair, tuple(answers))
-            for outcome, _, sheets in fields
+            (outcome.known, Contest(pair, tuple(answers)))
+            for outcome, authors, sheets in fields
             for pair, *answers in zip(outcome.pairs, *sheets, strict=True)
         ]
-        streams = {
-            judge: iter(rank(contests, self._ask(stage, judge), self.task, self.settings))
-            for judge in self.settings.judges
-        }
+        streams = {judge: iter(self._rank(stage, judge, contests)) for judge in self.settings.judges}
         tables = []
-        for outcome, authors, _ in fields:
-            rankings = {judge: [next(stream) for _ in outcome.pairs] for judge, stream in streams.items()}
+        for outcome, authors, _sheets in fields:
+            rankings = {judge: list(islice(stream, len(outcome.pairs))) for judge, stream in streams.items()}
             for judge, ranked in rankings.items():
-                for problem in filter(None, (ranking.problem for ranking in ranked)):
-                    outcome.note(f"{judge} failed to rank some answers: {problem}.")
-            tables.append(standings(authors, rankings, self.settings, lot=outcome.dialogue.turns))
+                for cause in filter(None, (ranking.problem for ranking in ranked)):
+                    outcome.note(_("{judge} failed to rank some answers: {cause}.").format(judge=judge, cause=cause))
+            weights = [pair.weight for pair in outcome.pairs]
+            tables.append(standings(authors, rankings, self.settings, lot=outcome.dialogue.turns, weights=weights))
         return tables
+
+    def _rank(self, stage: str, judge: str, contests: list[tuple[Known, Contest]]) -> list[Ranking]:
+        new = [contest for known, contest in contests if (judge, contest.key) not in known.rankings]
+        ranked = iter(rank(new, self._ask(stage, judge), self.task, self.settings))
+        return [known.rankings.get((judge, contest.key)) or next(ranked) for known, contest in contests]
 
     def _ask(self, stage: str, model: str) -> Ask:
         def ask(requests: Sequence[Request]) -> list[Reply]:

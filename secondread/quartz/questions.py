@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 
 from secondread.text import fold
 
@@ -30,6 +31,8 @@ class Pair:
     question: str
     answer: str
     asker: str
+    weight: Fraction = Fraction(1)
+    """Its share in a mean reciprocal rank, against the other pairs'."""
 
 
 def pairs_pattern(count: int) -> str:

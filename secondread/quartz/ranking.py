@@ -9,6 +9,7 @@ from itertools import product
 from string import ascii_uppercase
 
 from secondread.engines.base import Generate, Reply, Request, Score
+from secondread.language import gettext as _
 from secondread.prompts import Task, fill
 from secondread.quartz import kemeny
 from secondread.quartz.questions import Pair, answer_key
@@ -23,6 +24,11 @@ class Contest:
 
     pair: Pair
     answers: tuple[str | None, ...]
+
+    @property
+    def key(self) -> tuple:
+        """Equal for contests that a judge would rank alike, whatever their pairs weigh."""
+        return self.pair.question, self.pair.answer, self.answers
 
     @cached_property
     def groups(self) -> list[list[int]]:
@@ -76,7 +82,7 @@ def _by_probability(contests: Sequence[Contest], ask: Ask, task: Task) -> list[R
     rankings = []
     for contest in contests:
         own = [next(replies) for _ in contest.texts]
-        problems = [r.error or "it gave neither yes nor no" for r in own if not sum(r.probabilities) > 0]
+        problems = [r.error or _("it gave neither yes nor no") for r in own if not sum(r.probabilities) > 0]
         if problems or not own:
             rankings.append(_spread(contest, _tied(contest), problem="".join(problems[:1])))
         else:
@@ -103,7 +109,7 @@ def _listwise(contests: Sequence[Contest], ask: Ask, task: Task, settings: Setti
             if sorted(reply.text.split()) == list(entries):
                 votes[index].append([entries[label] for label in reply.text.split()])
             else:
-                problems[index] = reply.error or "its ranking could not be read"
+                problems[index] = reply.error or _("its ranking could not be read")
         remaining = settings.shuffles - 1 - shuffles[-1]
         unsettled = [i for i in unsettled if not kemeny.is_settled(votes[i], len(contests[i].groups), remaining)]
     return [

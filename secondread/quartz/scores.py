@@ -24,7 +24,11 @@ class Standing:
 
 
 def standings(
-    authors: Mapping[str, str | None], rankings: Mapping[str, Sequence[Ranking]], settings: Settings, lot: object
+    authors: Mapping[str, str | None],
+    rankings: Mapping[str, Sequence[Ranking]],
+    settings: Settings,
+    lot: object,
+    weights: Sequence[Fraction] = (),
 ) -> list[Standing]:
     """Scores the entrants named by `authors`, which gives the model behind each, from each judge's rankings.
 
@@ -32,18 +36,20 @@ def standings(
     work. There, every entrant has exactly one such judge. Where only some do, their sums are scaled up to the same
     total weight as the others', since sitting on the panel would otherwise be a handicap.
 
+    The questions count in each mean by their `weights`, which the paper does not have. Without any, all count alike.
+
     Sums are exact fractions. A tie goes by a lot drawn from the seed, `lot` and the names, never by their order.
     """
     own = Fraction(str(settings.self_weight))
-    weights = [{judge: own if judge == author else 1 for judge in rankings} for author in authors.values()]
-    full_weight = max(sum(weight.values()) for weight in weights)
+    votes = [{judge: own if judge == author else 1 for judge in rankings} for author in authors.values()]
+    full_weight = max(sum(weight.values()) for weight in votes)
     mrrs = [
-        {judge: sum((r.ranks[place] for r in ranked), Fraction()) / len(ranked) for judge, ranked in rankings.items()}
+        {judge: _mean([r.ranks[place] for r in ranked], weights) for judge, ranked in rankings.items()}
         for place in range(len(authors))
     ]
     scores = {
         name: sum(weight[judge] * mrr[judge] for judge in rankings) * full_weight / sum(weight.values())
-        for name, weight, mrr in zip(authors, weights, mrrs, strict=True)
+        for name, weight, mrr in zip(authors, votes, mrrs, strict=True)
     }
     winner = max(scores, key=lambda name: (scores[name], digest(settings.seed, lot, name)))
     return [
@@ -57,3 +63,8 @@ def standings(
         )
         for place, name in enumerate(authors)
     ]
+
+
+def _mean(ranks: Sequence[Fraction], weights: Sequence[Fraction]) -> Fraction:
+    weights = weights or [Fraction(1)] * len(ranks)
+    return sum((rank * weight for rank, weight in zip(ranks, weights, strict=True)), Fraction()) / sum(weights)

@@ -5,6 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from secondread.language import gettext_noop
+
 
 class Settings(BaseModel):
     """The defaults are the paper's, where every model plays all four parts."""
@@ -54,7 +56,7 @@ _EUROPEAN = ("en", "fr", "de", "es", "it", "pt")
 # The first that suits the device and the language is the default.
 PRESETS = {
     "cpu-english": Preset(
-        "Laptop, English",
+        gettext_noop("Laptop, English"),
         "cpu",
         ("en",),
         30,
@@ -68,7 +70,7 @@ PRESETS = {
         ),
     ),
     "cpu-multilingual": Preset(
-        "Laptop, several languages",
+        gettext_noop("Laptop, several languages"),
         "cpu",
         _EUROPEAN,
         500,
@@ -82,7 +84,7 @@ PRESETS = {
         ),
     ),
     "gpu": Preset(
-        "GPU with 24 GB, open models",
+        gettext_noop("GPU with 24 GB, open models"),
         "gpu",
         (*_EUROPEAN, "zh"),
         30,
@@ -92,7 +94,7 @@ PRESETS = {
         ),
     ),
     "paper": Preset(
-        "The paper's pool (GPU; two gated models)",
+        gettext_noop("The paper's pool (GPU; two gated models)"),
         "gpu",
         ("en", "fr"),
         90,

@@ -29,7 +29,7 @@ PUBLIC = {
     "links/",
     "studies/<int:study_id>/leave/",
 }
-RATING = {"rate/", "rate/<int:assignment_id>/", "history/", "consent/"}
+RATING = {"rate/", "rate/<int:assignment_id>/", "rate/<int:assignment_id>/questions/", "history/", "consent/"}
 READING = {"", "export/<name>", "report/", "print/"}
 ADJUDICATING = {"disputes/", "adjudicate/", "adjudicate/<int:item_id>/"}
 

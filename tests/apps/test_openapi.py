@@ -138,6 +138,12 @@ def test_every_route_answers_as_declared(call, do):
     do(Run.objects.get())
     assert call("GET runs/{run_id}/")["picked"]
     call("GET runs/{run_id}/picks/")
+    standing, pairs = "corpora/{corpus_id}/standing-questions/", "corpora/{corpus_id}/questions/"
+    call(f"POST {standing}")
+    call(f"POST {pairs}", changes=[], undo=call(f"POST {pairs}")["edits"][0]["id"])
+    do(Run.objects.first())
+    assert call(f"GET {pairs}", query={"dialogue": "call-0"})["recomputation"]["recomputed"] == 1
+    assert call(f"GET {standing}")["questions"]
     call("GET runs/")
 
     call("GET plan/", query={"preference": 0.6})

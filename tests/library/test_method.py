@@ -1,11 +1,14 @@
 from dataclasses import replace
+from fractions import Fraction
 
 import pytest
 
 from secondread.errors import UserError
 from secondread.formats.turns import parse_turns
 from secondread.prompts import TASKS, built_in, fill
+from secondread.quartz.edits import Advice, Edit, key_of
 from secondread.quartz.method import Quartz
+from secondread.quartz.questions import Pair
 from secondread.quartz.settings import PRESETS, Settings, all_parts, default_preset
 from secondread.records import Dialogue
 from tests.scripted import scripted_pool
@@ -29,6 +32,23 @@ def test_scores_follow_the_papers_formula():
     [outcome] = run([DIALOGUE], ["keeps-1", "keeps-5"])
     mrr = {"keeps-1": (3 / 4 + 4 * 1 / 2) / 5, "keeps-5": (3 / 4 + 4 * 1) / 5}
     assert {s.name: s.score for s in outcome.standings} == pytest.approx({n: 1.8 * m for n, m in mrr.items()})
+
+
+def test_weights_enter_the_mean_exactly_and_a_redo_scores_as_a_fresh_run_does():
+    calls = []
+    quartz = Quartz(scripted_pool(calls), Settings(**all_parts("keeps-1", "keeps-5")), built_in("everyday"))
+    advice = Advice(edits=[Edit(key_of("What about colour?"), weight=Fraction(1, 10))])
+    [fresh], [redone] = quartz.run([DIALOGUE], advice=[advice]), quartz.redo([quartz.run([DIALOGUE])], [advice])
+    mrr = (Fraction(3, 4) / 10 + 4) / Fraction(41, 10)
+    assert (fresh.standings[1].score, redone.standings) == (float(Fraction(9, 5) * mrr), fresh.standings)
+
+
+def test_a_standing_question_that_an_asker_also_wrote_is_asked_once_with_its_weight():
+    standing = [Pair("what about COLOUR", "", "", Fraction(2)), Pair("What about age?", "", "")]
+    quartz = Quartz(scripted_pool([]), Settings(**all_parts("keeps-5")), built_in("everyday"))
+    [outcome] = quartz.run([DIALOGUE], advice=[Advice(standing)])
+    assert (len(outcome.pairs), outcome.pairs[0].answer, outcome.pairs[0].weight) == (5, "red", 2)
+    assert outcome.found == [Pair("What about age?", "", "keeps-5")]
 
 
 def test_level_one_keeps_the_responder_that_answers_rightly():

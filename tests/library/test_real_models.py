@@ -1,6 +1,7 @@
 """The engine and QUARTZ on the smallest real models, which are downloaded once."""
 
 import re
+from fractions import Fraction
 
 import pytest
 import torch
@@ -13,6 +14,7 @@ from secondread.engines.transformers import load, loading
 from secondread.formats.turns import parse_turns
 from secondread.judge import Case, Criterion, judge
 from secondread.prompts import built_in
+from secondread.quartz.edits import Advice, Edit
 from secondread.quartz.method import Quartz
 from secondread.quartz.questions import pairs_pattern
 from secondread.quartz.settings import Settings, all_parts
@@ -140,6 +142,13 @@ def test_the_probability_ranker_prefers_the_summary_with_the_facts(engines):
     settings = Settings(**parts, questions=4, ranker="probability")
     [outcome] = quartz(engines, settings).run([Dialogue("d", parse_turns(talk), summaries=summaries)])
     assert outcome.winner == "faithful"
+
+    # An expert who insists on Oslo overturns that. The pool is new, so nothing comes from its cache.
+    again = quartz(engines, settings)
+    oslo = Edit("new", wording=("Which city is Tom flying to?", "Oslo"), weight=Fraction(10))
+    [redone] = again.redo([[outcome]], [Advice(edits=[oslo])])
+    assert redone.winner == "wrong"
+    assert again.pool.usage["calls"] <= 2 * len(summaries)
 
 
 def test_a_real_judge_scores_and_compares(engines):

@@ -37,6 +37,11 @@ class Search(BaseModel):
     split: str = sometimes()
 
 
+class OneDialogue(BaseModel):
+    dialogue: str = Field(description="Its id.")
+    split: str = sometimes("Needed if that id is in several splits.")
+
+
 class Naming(BaseModel):
     names: bool = Field(False, description="Raters' names in place of pseudonyms. Only for an owner.")
 

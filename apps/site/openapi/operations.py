@@ -11,7 +11,8 @@ from apps.annotation.crowd import Opened
 from apps.annotation.definition import Definition
 from apps.corpus.api import ImportSerializer
 from apps.pipeline.api import RunSerializer
-from apps.site.openapi import figures, inputs, shapes
+from apps.pipeline.question_api import PairEditsSerializer, StandingEditsSerializer
+from apps.site.openapi import figures, inputs, questions, shapes
 from apps.site.openapi.shapes import page
 from secondread.agreement.planning import Plan
 
@@ -35,6 +36,7 @@ class Operation:
 _PAIRWISE = {"corpus": "clinic", "protocol": "pairwise", "systems": ["reference", "draft"]}
 _ANSWER = {"assignment": 1, "version": 0, "answers": {"preference": "A"}}
 _INVALID = {422: "An answer is missing or off the scale."}
+_STALE = {409: "A question was changed meanwhile. Nothing was saved."}
 
 # One line says what a route is, and the next what it takes.
 # fmt: off
@@ -59,6 +61,21 @@ GROUPS: dict[str, dict[str, Operation]] = {
         "POST runs/{run_id}/cancel/": Operation("cancelRun", "Cancel a run", shapes.Run),
         "POST runs/{run_id}/resume/": Operation("resumeRun", "Resume a failed or cancelled run", shapes.Run),
         "GET runs/{run_id}/picks/": Operation("listPicks", "See why each summary was picked", page(shapes.Pick)),
+    },
+    "Questions": {
+        "GET corpora/{corpus_id}/questions/": Operation(
+            "getPairs", "Get a dialogue's question–answer pairs and their edits", questions.Pairs,
+            query=inputs.OneDialogue, example={"dialogue": "call-0"}),
+        "POST corpora/{corpus_id}/questions/": Operation(
+            "editPairs", "Fix, drop, add or weight a dialogue's pairs, or undo an edit", questions.Pairs,
+            body=PairEditsSerializer, refusals=_STALE, note="If the dialogue has had a run, its pick is recomputed.",
+            example={"dialogue": "call-0", "changes": [{"question": "Any allergy?", "answer": "Latex", "weight": 3}]}),
+        "GET corpora/{corpus_id}/standing-questions/": Operation(
+            "getStandingQuestions", "Get the questions asked of every dialogue", questions.StandingQuestions),
+        "POST corpora/{corpus_id}/standing-questions/": Operation(
+            "editStandingQuestions", "Change those questions, or undo an edit", questions.StandingQuestions,
+            body=StandingEditsSerializer, refusals=_STALE, note="Every pick in the corpus is recomputed.",
+            example={"changes": [{"question": "How old is the patient?", "weight": 2}]}),
     },
     "Studies": {
         "GET studies/": Operation("listStudies", "List your studies", page(shapes.Study)),

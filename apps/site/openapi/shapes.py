@@ -58,8 +58,10 @@ class Imported(BaseModel):
     corpus_id: int
     dialogues: int = about("How many were added.")
     summaries: int = about("How many were added.")
+    recordings: int = about("How many were added.")
     already_there: int
     systems: list[str] = about("Those in the files.")
+    notes: list[str] = about("What was assumed or left out in reading the files.")
 
 
 class Turn(Open):
@@ -96,6 +98,7 @@ class Run(BaseModel):
     preset: str
     settings: dict[str, Any]
     study: int | None = about("The id of the study that it judges.")
+    recomputes: int | None = about("The id of the run whose picks it recomputes after edits.")
     prompt: dict[str, Any] | None = about("Its `task` and `version`.")
     versions: dict[str, Any] = about("Of its libraries and models.")
     usage: dict[str, float]
@@ -105,7 +108,8 @@ class Run(BaseModel):
 class GridRow(BaseModel):
     question: str
     expected: str
-    asker: str
+    asker: str = about("A model, or `expert`.")
+    weight: float
     answers: list[dict[str, Any]] = about("For each entrant: its `answer`, `rank`, `reciprocal_rank` and `match`.")
 
 

@@ -23,8 +23,8 @@ class Command(commands.Command):
     help = "Queue a run on a corpus: QUARTZ, or a model judge."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        methods = "; ".join(f"{value}: {label.lower()}" for value, label in Run.Method.choices)
-        parser.add_argument("method", choices=Run.Method.values, metavar="METHOD", help=methods)
+        methods = "; ".join(f"{method}: {method.label.lower()}" for method in Run.STARTABLE)
+        parser.add_argument("method", choices=list(map(str, Run.STARTABLE)), metavar="METHOD", help=methods)
         parser.add_argument("--corpus", required=True, metavar="NAME")
         parser.add_argument(
             "--models", type=commands.names, default=[], metavar="A,B,C", help="Hugging Face names or folders"

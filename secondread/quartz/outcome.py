@@ -1,0 +1,99 @@
+"""All that a dialogue's selection is decided from, and what a later selection can take from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Self
+
+from secondread.quartz.edits import Advice
+from secondread.quartz.questions import Pair
+from secondread.quartz.ranking import Contest, Ranking
+from secondread.quartz.scores import Standing
+from secondread.records import Dialogue
+
+# A standing keeps its ranks as floats. Fractions this small lie far enough apart to be recovered exactly.
+_DENOMINATOR = 10**7
+
+
+@dataclass
+class Candidate:
+    """A summary in the running."""
+
+    name: str
+    text: str
+    author: str | None
+    """The model that wrote it, if known."""
+    answers: dict[str, list[str | None]] = field(default_factory=dict)
+    """By responder, for each question. None is "not in the summary"."""
+    responders: list[Standing] = field(default_factory=list)
+
+    @property
+    def responder(self) -> str:
+        return next(standing.name for standing in self.responders if standing.won)
+
+    @property
+    def best_answers(self) -> list[str | None]:
+        return self.answers[self.responder]
+
+
+@dataclass
+class Known:
+    """What earlier selections among the same summaries, with the same settings, have settled."""
+
+    responders: dict[str, str] = field(default_factory=dict)
+    """By summary."""
+    answers: dict[tuple[str, str, str], str | None] = field(default_factory=dict)
+    """By responder, summary and question."""
+    rankings: dict[tuple[str, tuple], Ranking] = field(default_factory=dict)
+    """By judge and `Contest.key`."""
+
+    def may_answer(self, responder: str, summary: str) -> bool:
+        return not self.responders or self.responders.get(summary) == responder
+
+    def learn(self, outcome: "Outcome") -> None:
+        ranked, table = [c for c in outcome.candidates if c.answers], outcome.standings
+        if not table:
+            return
+        self.responders |= {c.name: c.responder for c in ranked}
+        for place, pair in enumerate(outcome.pairs):
+            self.answers |= {(c.responder, c.name, pair.question): c.best_answers[place] for c in ranked}
+            contest = Contest(pair, tuple(c.best_answers[place] for c in ranked))
+            for judge in table[0].ranks:
+                ranks = [Fraction(own.ranks[judge][place]).limit_denominator(_DENOMINATOR) for own in table]
+                self.rankings[judge, contest.key] = Ranking(ranks, [own.matches[judge][place] for own in table])
+
+
+@dataclass
+class Outcome:
+    dialogue: Dialogue
+    candidates: list[Candidate]
+    pairs: list[Pair] = field(default_factory=list)
+    """Those that the summaries were tested with."""
+    standings: list[Standing] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    written: list[Pair] = field(default_factory=list)
+    """The askers' own, before any edit."""
+    found: list[Pair] = field(default_factory=list)
+    """The askers' answers to standing questions, empty where the dialogue has none."""
+    advice: Advice = field(default_factory=Advice)
+    known: Known = field(default_factory=Known)
+
+    @classmethod
+    def following(cls, earlier: Sequence[Self], advice: Advice) -> Self:
+        """Yet to be decided, with the summaries and pairs of the last of `earlier`."""
+        last = earlier[-1]
+        candidates = [Candidate(c.name, c.text, c.author) for c in last.candidates]
+        outcome = cls(last.dialogue, candidates, written=list(last.written), found=list(last.found), advice=advice)
+        for each in earlier:
+            outcome.known.learn(each)
+        return outcome
+
+    @property
+    def winner(self) -> str | None:
+        if len(self.candidates) == 1:
+            return self.candidates[0].name
+        return next((standing.name for standing in self.standings if standing.won), None)
+
+    def note(self, problem: str) -> None:
+        if problem not in self.problems:
+            self.problems.append(problem)
