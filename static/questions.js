@@ -18,6 +18,7 @@ form.addEventListener("input", (event) => {
   if (!row) return;
   const empty = row.cloneNode(true);
   for (const field of empty.querySelectorAll("textarea, input")) field.value = field.defaultValue;
+  row.querySelector("[id]").removeAttribute("id");
   row.after(empty);
 });
 

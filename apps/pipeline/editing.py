@@ -130,7 +130,7 @@ def _described(edit: PairEdit) -> dict[str, Any]:
         "answer": edit.before["answer"],
         "weight": float(edit.before["weight"]),
     }
-    after = {"question": edit.question, "answer": edit.answer} if edit.question else {}
+    after: dict[str, Any] = {"question": edit.question, "answer": edit.answer} if edit.question else {}
     after |= {"weight": float(edit.weight)} if edit.weight else {}
     after |= {} if edit.dropped is None else {"dropped": edit.dropped}
     return {"key": edit.key, "every_dialogue": edit.document_id is None, "before": before, "after": after}

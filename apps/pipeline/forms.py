@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext_lazy
+from django.utils.translation import pgettext
 
 from apps.core.commands import names
 from apps.core.web import Form
@@ -59,16 +59,9 @@ class RunForm(Form):
         super().__init__(data, initial={"corpus": corpus})
         self.splits = queries.splits(corpus)
         self.languages = list(corpus.documents.order_by("language").values_list("language", flat=True).distinct())
-        self.offer(
-            "split", [("", pgettext_lazy("splits or languages", "All")), *zip(self.splits, self.splits, strict=True)]
-        )
-        self.offer(
-            "language",
-            [
-                ("", pgettext_lazy("splits or languages", "All")),
-                *((code, language_name(code)) for code in self.languages),
-            ],
-        )
+        every = "", pgettext("splits or languages", "All")
+        self.offer("split", [every, *zip(self.splits, self.splits, strict=True)])
+        self.offer("language", [every, *((code, language_name(code)) for code in self.languages)])
 
     def run(self) -> dict[str, Any]:
         data = self.cleaned_data

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext_lazy
+from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
 from apps.annotation.models import Rater, Study
 from apps.corpus.models import Corpus, Document, Summary, System
@@ -27,7 +27,12 @@ class Prompt(models.Model):
         constraints = [models.UniqueConstraint(fields=["task", "version"], name="one_prompt_per_version")]
 
     def __str__(self) -> str:
-        return _("{task}, version {version}").format(task=self.task, version=self.version)
+        names = {
+            "everyday": pgettext("task", "everyday"),
+            "clinical": pgettext("task", "clinical"),
+            "dispatch": pgettext("task", "dispatch"),
+        }
+        return _("{task}, version {version}").format(task=names[self.task], version=self.version)
 
     def get_absolute_url(self) -> str:
         return f"{reverse('prompt', args=[self.task])}?version={self.version}"

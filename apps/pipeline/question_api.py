@@ -47,7 +47,9 @@ class PairEditsSerializer(StandingEditsSerializer):
 @api_view(["GET", "POST"])
 def of_dialogue(request: Request, corpus_id: int) -> Response:
     corpus = get_object_or_404(Corpus, id=corpus_id)
-    data = validated(PairEditsSerializer, request) if request.method == "POST" else request.query_params.dict()
+    data: dict[str, Any] = (
+        validated(PairEditsSerializer, request) if request.method == "POST" else request.query_params.dict()
+    )
     document = _dialogue(corpus, clean(data.get("dialogue", "")), data.get("split"))
     if request.method == "POST":
         editing.save(corpus, document, by=researcher(request), changes=_changes(data), undo=data.get("undo"))

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from apps.annotation import blind, rating
 from apps.annotation.access import Right, study_page
 from apps.annotation.design import design_of
-from apps.annotation.models import Rater
+from apps.annotation.models import Protocol, Rater
 from apps.core.web import researcher, whole_number
 from apps.corpus.models import Corpus, Document
 from apps.pipeline import editing, questions, recomputing
@@ -52,7 +52,7 @@ def review_page(request: HttpRequest, rater: Rater, assignment_id: int) -> HttpR
         return redirect("rate", rater.study_id)
     assignment = get_object_or_404(blind.revisitable(rater), id=assignment_id)
     document = assignment.item.document
-    if design_of(rater.study).phases[assignment.phase].protocol != "review" or document is None:
+    if design_of(rater.study).phases[assignment.phase].protocol != Protocol.REVIEW or document is None:
         raise Http404
     context = {"study_id": rater.study_id}
     return _page(request, "pipeline/review_questions.html", document.corpus, document, rater, context)

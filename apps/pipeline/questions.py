@@ -32,7 +32,7 @@ def pair_json(pair: Pair) -> dict[str, str]:
 
 
 def pair_from(stored: dict[str, Any]) -> Pair:
-    return Pair(**stored | {"weight": Fraction(stored["weight"])})
+    return Pair(stored["question"], stored["answer"], stored["asker"], Fraction(stored["weight"]))
 
 
 def written_for(selection: Selection) -> list[Pair]:

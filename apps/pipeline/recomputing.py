@@ -19,8 +19,8 @@ def queue(documents: QuerySet[Document]) -> None:
     They join any recomputation of that run which has not begun. It reads the edits only then, so it serves them all.
     """
     by_run = defaultdict(list)
-    for document, (run, _) in questions.lineages(documents).items():
-        by_run[run].append(document)
+    for document, (run_id, _) in questions.lineages(documents).items():
+        by_run[run_id].append(document)
     for base in Run.objects.filter(id__in=by_run):
         run = _not_begun(base) or _start(base)
         new = (Selection(run=run, document_id=document) for document in sorted(by_run[base.id]))

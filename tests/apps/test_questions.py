@@ -314,11 +314,9 @@ def test_the_corpus_page_sets_standing_questions(run, corpus, work, owner):
 @pytest.fixture
 def physician(run, corpus, visitor):
     study = create_study(
-        name="s", corpus=corpus.name, protocol="likert", systems=["quartz"], owner=ensure_account("owner")
+        name="s", corpus=corpus.name, protocol="review", systems=["quartz"], owner=ensure_account("owner")
     )
     physician = visitor(study, names=["Dr Maya"])
-    study.definition["phases"][0]["protocol"] = "review"
-    Study.objects.update(definition=study.definition, revision=study.revision + 1)
     physician.assignment = physician.rater.assignments.get()
     physician.questions = reverse("review-questions", args=[study.id, physician.assignment.id])
     return physician
