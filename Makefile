@@ -14,7 +14,11 @@ install: .venv/installed
 demo: install
 	$(BIN)/secondread demo
 
-test: install
+# The accessibility test skips without axe-core, so a machine with no npm can still run the rest.
+.venv/node_modules/axe-core: | .venv/installed
+	-npm install --prefix .venv --no-save --no-audit --no-fund axe-core@4.14.1
+
+test: install .venv/node_modules/axe-core
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install

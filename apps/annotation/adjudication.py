@@ -128,6 +128,8 @@ def _differ(tallies: Tallies) -> bool:
 
 
 def _complete(study: Study) -> QuerySet[Item]:
+    if study.is_review:  # Each signature stands on its own.
+        return study.items.none()
     items = study.items.filter(use=Item.Use.RATED)
     being_rated = Exists(Assignment.objects.filter(item=OuterRef("id"), state=Assignment.State.OPEN))
     return items if study.closed_at else items.filter(~being_rated, free_seats=0)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
 
-from apps.annotation.models import Protocol
+from apps.annotation.models import RATING_PROTOCOLS
 from apps.core import commands
 from secondread.agreement.coefficients import LEVELS
 from secondread.errors import UserError
@@ -20,7 +20,9 @@ def add_file_options(parser: ArgumentParser, *, level: str | None) -> None:
     parser.add_argument(
         "--systems", type=commands.names, default=[], metavar="X,Y", help="where the file has only positions"
     )
-    parser.add_argument("--protocol", choices=Protocol.values, default="", help="default: as the values suggest")
+    parser.add_argument(
+        "--protocol", choices=list(map(str, RATING_PROTOCOLS)), default="", help="default: as the values suggest"
+    )
 
 
 def file_options(options: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Mapping
 from itertools import count
 from typing import Annotated, Any, Self
@@ -16,6 +17,7 @@ from secondread.agreement.ratings import TIE
 from secondread.agreement.report import MOST_SYSTEMS
 from secondread.errors import UserError, validated
 from secondread.formats.source import Source
+from secondread.review.template import BUILT_IN, Template, built_in
 from secondread.text import clean
 
 DEFAULT_RATERS_PER_ITEM = 3
@@ -26,6 +28,10 @@ _RESERVED = {"assignment", "version", "comment", "skip", "go", "csrfmiddlewareto
 Text = Annotated[str, AfterValidator(clean)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 OneOrMore = Annotated[list[Text], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+
+
+def _unset(value: object) -> bool:
+    return value is None
 
 
 class Part(BaseModel):
@@ -66,7 +72,7 @@ class KnownItem(Part):
 class PhaseDefinition(Part):
     protocol: Protocol
     systems: list[Text] = Field(max_length=MOST_SYSTEMS)
-    raters_per_item: int = DEFAULT_RATERS_PER_ITEM
+    raters_per_item: int = Field(DEFAULT_RATERS_PER_ITEM, description="In a review, the default is 1.")
     criteria: list[Text] = Field([], exclude=True, description=f"Built-in questions: {', '.join(CRITERIA)}.")
     questions: list[QuestionDefinition] = Field([], max_length=30)
     scale: list[str] | str = Field([], exclude=True, description="Likert: `1-7`, or each point, with `=label`.")
@@ -77,6 +83,22 @@ class PhaseDefinition(Part):
     practice: list[KnownItem] = []
     checks: list[KnownItem] = []
     instructed_checks: int = Field(0, ge=0, le=50, description="Checks that tell the rater what to answer.")
+    template: Template | None = Field(
+        None,
+        exclude_if=_unset,
+        description=f"Review: {', '.join(BUILT_IN)}, or one of your own. Default: the one that the reports fit.",
+    )
+    hints: bool | None = Field(None, exclude_if=_unset, description="Review: whether to show hints. Default: yes.")
+
+    @field_validator("template", mode="before", json_schema_input_type=Template | str | None)
+    @classmethod
+    def _named(cls, template: object) -> object:
+        if not isinstance(template, str):
+            return template
+        if (name := template.strip().casefold()) and name not in BUILT_IN:
+            problem = _('"{name}" is not built in. Choose among {known}, or give a template of your own')
+            raise ValueError(problem.format(name=template, known=", ".join(BUILT_IN)))
+        return built_in(name) if name else None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -89,11 +111,15 @@ class PhaseDefinition(Part):
             raise ValueError(_("only a Likert phase has a scale"))
         if self.pairs_per_dialogue and self.protocol != Protocol.PAIRWISE:
             raise ValueError(_("only a pairwise phase has pairs per dialogue"))
+        if self.protocol == Protocol.REVIEW:
+            return self._as_review()
+        if self.template or self.hints is not None:
+            raise ValueError(_("only a review has a template or hints"))
         names = self.criteria or ([] if self.questions else protocols.DEFAULT_CRITERIA[self.protocol])
         self.questions = [*(QuestionDefinition(name=name) for name in dict.fromkeys(names)), *self.questions]
         for question in self.questions:
-            built_in = CRITERIA.get(question.name.casefold())
-            if not question.prompt and not built_in:
+            criterion = CRITERIA.get(question.name.casefold())
+            if not question.prompt and not criterion:
                 raise ValueError(
                     _('"{name}" is not a criterion. Choose among {criteria}, or give it a prompt').format(
                         name=question.name, criteria=", ".join(CRITERIA)
@@ -101,20 +127,30 @@ class PhaseDefinition(Part):
                 )
             if likert:
                 points = protocols.read_points(question.scale or self.scale or "1-5")
-                if built_in and not question.prompt and not any(label for _, label in points):
-                    points = built_in.anchored([value for value, _ in points])
+                if criterion and not question.prompt and not any(label for _, label in points):
+                    points = criterion.anchored([value for value, _ in points])
                 question.scale = protocols.written_points(points)
-            if built_in and not question.prompt:
-                question.prompt = built_in.scored if likert else built_in.compared
+            if criterion and not question.prompt:
+                question.prompt = criterion.scored if likert else criterion.compared
         if len({question.name.casefold() for question in self.questions}) < len(self.questions):
             raise ValueError(_("two questions have the same name"))
+        return self
+
+    def _as_review(self) -> Self:
+        asked = any(question.name != protocols.DECISION for question in self.questions)
+        if asked or self.criteria or self.practice or self.checks or self.instructed_checks:
+            raise ValueError(_("a review has no criteria, questions, practice or attention checks"))
+        self.questions = [QuestionDefinition(name=protocols.DECISION, prompt="Can this report be signed?")]
+        self.hints = self.hints is not False
+        if "raters_per_item" not in self.model_fields_set:
+            self.raters_per_item = 1
         return self
 
     def _check_systems(self) -> None:
         size = len(self.systems)
         if not size:
             raise ValueError(_("choose at least one system"))
-        if self.protocol != Protocol.LIKERT and size < 2:
+        if self.protocol not in (Protocol.LIKERT, Protocol.REVIEW) and size < 2:
             raise ValueError(
                 _("a {protocol} study compares at least two different systems, not 1").format(
                     protocol=self.protocol.label.lower()
@@ -144,6 +180,8 @@ class Definition(Part):
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:
         """A later phase's `preference` becomes `preference-2`, as a report has one entry per name."""
+        if len(self.phases) > 1 and any(phase.protocol == Protocol.REVIEW for phase in self.phases):
+            raise ValueError(_("a review is a study of its own, with no other phase"))
         taken: set[str] = set()
         for place, phase in enumerate(self.phases, 1):
             for question in phase.questions:
@@ -198,9 +236,22 @@ def definition_file(source: Source) -> dict[str, Any]:
     return settings
 
 
+def template_setting(source: Source) -> dict[str, Any]:
+    """A template of the user's own, as TOML or JSON."""
+    if source.suffix != ".toml":
+        return definition_file(source)
+    try:
+        return tomllib.loads(source.text())
+    except tomllib.TOMLDecodeError as error:
+        raise source.error(_("is not valid TOML ({cause}).").format(cause=error)) from error
+
+
 def _overridden(phase: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
     """A saved phase has its criteria and its scale spelt out in its questions, which must then give way."""
-    if "criteria" in shared:
+    before = phase.get("protocol")
+    if before == Protocol.REVIEW != shared.get("protocol", before):
+        phase = phase | {"questions": [], "template": None, "hints": None}
+    elif "criteria" in shared or shared.get("protocol") == Protocol.REVIEW:
         phase = phase | {"questions": []}
     elif "scale" in shared and isinstance(questions := phase.get("questions"), list):
         phase = phase | {"questions": [q | {"scale": []} if isinstance(q, dict) else q for q in questions]}

@@ -9,6 +9,7 @@ from django.db.models import Count
 
 from apps.annotation.models import Item, Protocol, Question, Study
 from secondread.records import Turn
+from secondread.review.template import Template, built_in
 
 _MOST_BETWEEN_CHECKS = 25
 
@@ -41,6 +42,9 @@ class Phase:
     items: int
     known: Sequence[Known]
     """Practice first."""
+    template: Template
+    """A review's. For any other phase it is free text."""
+    hints: bool
 
     @property
     def number(self) -> int:
@@ -103,6 +107,8 @@ def _design(study_id: int, created_at: datetime, revision: int) -> Design:
             questions=[question for question in questions if question.phase == place],
             items=sizes.get(place, 0),
             known=[each for its_phase, each in known.values() if its_phase == place],
+            template=Template(**phase["template"]) if "template" in phase else built_in("free"),
+            hints=phase.get("hints", False),
             **{key: phase[key] for key in settings},
         )
         for place, phase in enumerate(study.definition["phases"])

@@ -18,6 +18,7 @@ from apps.corpus import queries
 from apps.corpus.models import Corpus
 from secondread.agreement.ratings import Kind
 from secondread.language import numeral
+from secondread.review.template import BUILT_IN, Template, built_in
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -59,6 +60,7 @@ class PhaseForm(Form):
             ("likert", gettext_lazy("Likert: score each")),
             ("ranking", gettext_lazy("Ranking: order them all")),
             ("best", gettext_lazy("Best of k: pick the best")),
+            ("review", gettext_lazy("Expert review: correct and sign")),
         ],
         initial="pairwise",
         widget=forms.RadioSelect,
@@ -101,6 +103,17 @@ class PhaseForm(Form):
         gettext_lazy("Instructions for this phase"), gettext_lazy("Shown when it begins, and beside its items.")
     )
 
+    reviewers = forms.IntegerField(
+        label=gettext_lazy("Experts per report"),
+        help_text=gettext_lazy("Two or more, to measure their agreement."),
+        min_value=1,
+        max_value=MOST_RATERS_PER_ITEM,
+        initial=1,
+        required=False,
+    )
+    template = forms.ChoiceField(label=gettext_lazy("Sections"), required=False)
+    hints = forms.BooleanField(label=gettext_lazy("Show hints on what to check"), required=False, initial=True)
+
     _COUNTS = ("pairs_per_dialogue", "items_per_rater", "instructed_checks")
 
     def __init__(self, data: Any, *, corpus: Corpus, initial: Mapping[str, Any] = {}) -> None:
@@ -110,19 +123,36 @@ class PhaseForm(Form):
             for q in initial.get("questions", ())
         ]
         own = {"questions": "\n".join(lines), "task": initial.get("instructions")}
+        templates = [*map(built_in, BUILT_IN)]
+        if "template" in initial:
+            templates.append(saved := Template(**initial["template"]))
+            own |= {"questions": "", "template": saved.name, "reviewers": initial["raters_per_item"]}
+        self._templates = {template.name: template for template in templates}
         super().__init__(data, initial={**initial, **own, **{key: initial.get(key) or None for key in self._COUNTS}})
+        titles = [(name, template.title_in()) for name, template in self._templates.items()]
+        self.offer("template", [("", _("As in the reports")), *titles])
         self.systems_found = list(queries.systems(corpus))
         self.offer("systems", [(s.name, f"{s.name} ({numeral(s.size)})") for s in self.systems_found])  # type: ignore[attr-defined]
 
     def settings(self) -> dict[str, Any]:
         """Without what the chosen protocol hides."""
         data = self.cleaned_data
+        if data["protocol"] == "review":
+            return {key: data[key] for key in ("protocol", "systems", "hints")} | {
+                "template": self._templates.get(data["template"]),
+                "raters_per_item": data["reviewers"] or 1,
+                "items_per_rater": data["items_per_rater"] or 0,
+                "instructions": data["task"],
+                "questions": [],
+                "instructed_checks": 0,
+                "pairs_per_dialogue": 0,
+            }
         likert = data["protocol"] == "likert"
         questions = [question_setting(line) for line in data["questions"].splitlines() if line.strip()]
         return (
             {key: data[key] for key in ("protocol", "systems", "tie", "criteria", "raters_per_item")}
             | {key: data[key] or 0 for key in self._COUNTS}
-            | {"instructions": data["task"], "scale": data["scale"] * likert}
+            | {"instructions": data["task"], "scale": data["scale"] * likert, "template": None, "hints": None}
             | {"questions": [q if likert and not data["scale"] else q | {"scale": []} for q in questions]}
             | ({} if data["protocol"] == "pairwise" else {"pairs_per_dialogue": 0})
         )

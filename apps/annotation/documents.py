@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from django.conf import settings
@@ -21,6 +21,14 @@ Content = bytes | Iterable[str]
 
 def as_json(document: object) -> list[str]:
     return [json.dumps(document, ensure_ascii=False, indent=2) + "\n"]
+
+
+def json_list(rows: Iterable[object]) -> Iterator[str]:
+    """Streams, with a row on each line."""
+    yield "["
+    for place, row in enumerate(rows):
+        yield ("," if place else "") + "\n" + json.dumps(row, ensure_ascii=False)
+    yield "\n]\n"
 
 
 def page_context(report: Mapping[str, Any], title: str) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """A study's downloads. People go by pseudonyms in all of them, unless an owner asks for names."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -129,7 +128,7 @@ def _adjudication_rows(catalogue: Catalogue) -> Iterator[AdjudicationRow]:
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]], suffix: str) -> Content:
     if suffix == "json":
-        return _json_lines(header, rows)
+        return documents.json_list(dict(zip(header, row, strict=True)) for row in rows)
     if suffix == "csv":
         return csv_lines(chain([header], rows))
     value = header.index("value")
@@ -140,10 +139,3 @@ def _as_number(value: object) -> object:
     """So that a spreadsheet can average it. A system named `007` stays as it is."""
     found = number(str(value))
     return found if found is not None and f"{found:.12g}" == value else value
-
-
-def _json_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    yield "["
-    for place, row in enumerate(rows):
-        yield ("," if place else "") + "\n" + json.dumps(dict(zip(header, row, strict=True)), ensure_ascii=False)
-    yield "\n]\n"

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from apps.annotation import crowd, people
-from apps.annotation.models import Protocol, Rater
+from apps.annotation.models import RATING_PROTOCOLS, Rater
 from apps.core.commands import names
 from apps.core.web import FilesField, Form
 from apps.corpus.models import Corpus
@@ -101,7 +101,7 @@ class RatingsForm(Form):
     )
     protocol = forms.ChoiceField(
         label=gettext_lazy("Protocol"),
-        choices=[("", gettext_lazy("As the values suggest")), *Protocol.choices],
+        choices=[("", gettext_lazy("As the values suggest")), *((p.value, p.label) for p in RATING_PROTOCOLS)],
         required=False,
     )
     level = forms.ChoiceField(

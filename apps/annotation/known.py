@@ -39,7 +39,7 @@ _NOTICES = {
 
 
 def shown_at_once(phase: Mapping[str, Any]) -> int:
-    return {Protocol.LIKERT: 1, Protocol.PAIRWISE: 2}.get(phase["protocol"], len(phase["systems"]))
+    return {Protocol.LIKERT: 1, Protocol.REVIEW: 1, Protocol.PAIRWISE: 2}.get(phase["protocol"], len(phase["systems"]))
 
 
 def store_known(study: Study, place: int, questions: Sequence[Question], plans: Sequence[Planned]) -> None:

@@ -17,6 +17,7 @@ from apps.core import sql
 from secondread.agreement.ratings import Kind
 from secondread.language import numeral
 from secondread.reporting.methods import statistical_methods
+from secondread.review.layout import review_methods
 from secondread.text import listed
 
 Report = dict[str, Any]
@@ -25,6 +26,10 @@ Report = dict[str, Any]
 def paragraph(catalogue: Catalogue, report: Report) -> str:
     design = catalogue.design
     said = [*_who_and_what(catalogue, report)]
+    if catalogue.study.is_review:
+        [phase] = design.phases
+        done = review_methods(report["review"], phase.systems, phase.template, hints=phase.hints)
+        return " ".join([*said, *done, *_quality(report), statistical_methods({})])
     for phase in design.phases:
         said += _phase(catalogue, phase, report)
     return " ".join(

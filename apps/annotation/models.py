@@ -1,13 +1,18 @@
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
+from django.dispatch import Signal
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from apps.annotation.review import models as review_models  # noqa: F401  # They belong to this app.
 from apps.core.models import Secret
 from apps.corpus.models import Corpus, Document, Summary
 from secondread.agreement.ratings import Kind
+
+study_opened = Signal()
+"""Sent with `study` when it gets its items, and when it is reopened."""
 
 
 class Protocol(models.TextChoices):
@@ -15,6 +20,11 @@ class Protocol(models.TextChoices):
     LIKERT = "likert", gettext_lazy("Likert")
     RANKING = "ranking", gettext_lazy("Ranking")
     BEST = "best", gettext_lazy("Best of k")
+    REVIEW = "review", gettext_lazy("Expert review")
+
+
+RATING_PROTOCOLS = [protocol for protocol in Protocol if protocol != Protocol.REVIEW]
+"""Those that a file of ratings can hold."""
 
 
 class Study(models.Model):
@@ -42,6 +52,11 @@ class Study(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("study", args=[self.id])
+
+    @property
+    def is_review(self) -> bool:
+        """A review is a study's only phase."""
+        return self.definition["phases"][0]["protocol"] == Protocol.REVIEW
 
     @property
     def protocols(self) -> str:

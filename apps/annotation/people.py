@@ -42,6 +42,8 @@ def invite(
     """One link per name, then numbered ones up to `count` in all. With `days` at 0, they never expire."""
     if role not in LINK_ROLES:
         raise UserError(_("A link's role is {roles}.").format(roles=_(" or ").join(LINK_ROLES)))
+    if role == Rater.Role.ADJUDICATOR and study.is_review:
+        raise UserError(_("A review has no adjudication: each signature stands on its own."))
     if not 1 <= max(count, len(names)) <= MOST_LINKS:
         raise UserError(_("Ask for 1 to {most} links at a time.").format(most=MOST_LINKS))
     taken = {name.casefold() for name in study.raters.values_list("name", flat=True)}
@@ -51,6 +53,8 @@ def invite(
             raise UserError(_('This study already has someone named "{name}".').format(name=name))
         taken.add(name.casefold())
     stem = "Rater" if role == Rater.Role.ANNOTATOR else role.capitalize()
+    if study.is_review and role == Rater.Role.ANNOTATOR:
+        stem = "Expert"
     numbered = (name for n in itertools.count(1) if (name := f"{stem} {n}").casefold() not in taken)
     chosen += itertools.islice(numbered, max(0, count - len(chosen)))
     return [renew(study.raters.create(name=name, role=role), address=address, days=days) for name in chosen]

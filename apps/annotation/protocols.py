@@ -10,16 +10,20 @@ from django.utils.translation import gettext_noop, pgettext_lazy
 
 from apps.annotation.models import Protocol
 from secondread.agreement.ratings import TIE, Kind, number
+from secondread.review.terms import DECISIONS
 from secondread.text import clean
 
 SIDES = tuple(ascii_uppercase[:9])
 CANNOT_JUDGE = "na"
 MOST_POINTS = 101
+DECISION = "decision"
+"""A review's one question."""
 KINDS = {
     Protocol.PAIRWISE: Kind.PREFERENCE,
     Protocol.LIKERT: Kind.SCALE,
     Protocol.RANKING: Kind.RANK,
     Protocol.BEST: Kind.BEST,
+    Protocol.REVIEW: Kind.CATEGORY,
 }
 DEFAULT_CRITERIA = {
     Protocol.PAIRWISE: ("preference",),
@@ -173,6 +177,8 @@ def written_points(options: Options) -> list[str]:
 def options_of(kind: Kind, *, scale: Sequence[str], systems: int, tie: bool) -> Options:
     if kind == Kind.PREFERENCE:
         return list(_PREFERENCES[: 3 if tie else 2])
+    if kind == Kind.CATEGORY:
+        return [(decision.value, label) for decision, label in DECISIONS.items()]
     if kind == Kind.RANK:
         return [(str(place), "") for place in range(1, systems + 1)]
     return [("0", ""), ("1", "")] if kind == Kind.BEST else read_points(scale)

@@ -5,6 +5,7 @@ from typing import Any
 
 from apps.annotation import adjudication, answers, methods, monitoring
 from apps.annotation.models import Exclusion, Question, Study
+from apps.annotation.review import signed
 from apps.annotation.stored import Catalogue
 from apps.annotation.studies import describe
 from secondread.agreement import report as statistics
@@ -46,6 +47,8 @@ def report(study: Study, *, names: bool = False) -> dict[str, Any]:
         "checks": monitoring.check_totals(catalogue),
         "adjudicated": len(adjudications),
     }
+    if study.is_review:
+        whole["review"] = signed.figures(catalogue)
     return whole | {"methods": methods.paragraph(catalogue, whole)}
 
 

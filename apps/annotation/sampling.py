@@ -74,7 +74,7 @@ def plan_items(place: int, phase: Mapping[str, Any], drawn: Sequence[Drawn]) -> 
     systems = phase["systems"]
     pairs = _balanced_pairs(systems, phase["pairs_per_dialogue"])
     for each in drawn:
-        if phase["protocol"] == Protocol.LIKERT:
+        if phase["protocol"] in (Protocol.LIKERT, Protocol.REVIEW):
             groups = {f":{system}": [system] for system in systems}
         elif phase["protocol"] == Protocol.PAIRWISE and len(systems) > 2:
             groups = {f":{a}|{b}": [a, b] for a, b in next(pairs)}

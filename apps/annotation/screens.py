@@ -19,12 +19,14 @@ TITLES = {
     Protocol.LIKERT: gettext_lazy("Score a summary"),
     Protocol.RANKING: gettext_lazy("Rank the summaries"),
     Protocol.BEST: gettext_lazy("Choose the best summary"),
+    Protocol.REVIEW: gettext_lazy("Review a report"),
 }
 TASKS = {
     Protocol.PAIRWISE: gettext_lazy("choose the better of two summaries"),
     Protocol.LIKERT: gettext_lazy("score one summary at a time"),
     Protocol.RANKING: gettext_lazy("put several summaries in order, best first"),
     Protocol.BEST: gettext_lazy("choose the best of several summaries"),
+    Protocol.REVIEW: gettext_lazy("check, correct and sign a report of each"),
 }
 _MOST_BUTTONS = 11
 

@@ -7,14 +7,17 @@ stand behind it. Practice items and checks have no seats. Call these functions i
 import random
 from datetime import timedelta
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from apps.annotation.design import Known, Phase, design_of
 from apps.annotation.models import Assignment, Item, Rater, Study
+from apps.annotation.review.models import Worksheet
 from apps.core import sql
 
 LEASE = timedelta(minutes=30)
+DRAFT_LEASE = timedelta(days=3)
+"""For a review that was begun. Clinicians come back to it on their next shift."""
 WINDOW = 40
 """A rater's next item is drawn from this many. Each gets their own order, yet their items overlap early on."""
 _COUNTERS = ("rated", "skipped", "checked", "phase", "phase_rated", "phase_known", "next_from")
@@ -102,7 +105,7 @@ def reseat(study: Study) -> None:
 def has_room(study: Study) -> bool:
     """Whether a newcomer would get an item."""
     held = Assignment.objects.filter(rater__study=study, state=Assignment.State.OPEN, seat__isnull=False)
-    return study.items.filter(free_seats__gt=0).exists() or held.filter(shown_at__lt=timezone.now() - LEASE).exists()
+    return study.items.filter(free_seats__gt=0).exists() or held.filter(_expired()).exists()
 
 
 def held_by_others(rater: Rater) -> int:
@@ -166,8 +169,17 @@ def _free_items(rater: Rater, phase: Phase, start: int) -> list[int]:
 
 def _reclaim(rater: Rater, phase: Phase) -> list[int]:
     """Frees one expired lease. It is the last resort, so a long break seldom costs anyone their item."""
-    expired = _leases(rater).filter(phase=phase.place, shown_at__lt=timezone.now() - LEASE).order_by("shown_at")
+    expired = _leases(rater).filter(_expired(), phase=phase.place).order_by("shown_at")
     return next(([assignment.item_id] for assignment in expired if _withdraw(assignment)), [])
+
+
+def _expired() -> Q:
+    now = timezone.now()
+    return Q(shown_at__lt=now - DRAFT_LEASE) | Q(~_begun(), shown_at__lt=now - LEASE)
+
+
+def _begun() -> Exists:
+    return Exists(Worksheet.objects.filter(assignment=OuterRef("id"), revision__gt=0))
 
 
 def _withdraw(assignment: Assignment) -> bool:
@@ -175,7 +187,8 @@ def _withdraw(assignment: Assignment) -> bool:
     unchanged = Assignment.objects.filter(id=assignment.id, state=Assignment.State.OPEN, shown_at=assignment.shown_at)
     if not unchanged.select_for_update().exists():
         return False
-    unchanged.delete()
+    if not unchanged.filter(_begun()).update(seat=None):  # A draft is kept, and gives up only its seat.
+        unchanged.delete()
     if assignment.seat is not None:
         free_seat(assignment.item_id)
     return True

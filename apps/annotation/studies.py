@@ -14,14 +14,16 @@ from django.utils.translation import ngettext
 from apps.annotation import known, people, protocols, sampling
 from apps.annotation.definition import Definition, read_definition
 from apps.annotation.design import design_of
-from apps.annotation.models import Item, Question, Rater, Study
+from apps.annotation.models import Item, Question, Rater, Study, study_opened
+from apps.annotation.review.models import Worksheet
 from apps.core import sql
 from apps.corpus import queries
 from apps.corpus.models import Summary
 from secondread.agreement.ratings import Kind
 from secondread.errors import UserError
 from secondread.language import numeral
-from secondread.text import listed
+from secondread.review.sections import fitting_template
+from secondread.text import listed, without_reasoning
 
 
 def create_study(*, name: str, owner: User | None = None, **settings: Any) -> Study:
@@ -71,6 +73,8 @@ def why_fixed(study: Study) -> str:
         return _("The study has ratings, so its design is fixed. Save its definition, and make a new study from that.")
     if study.items.filter(use=Item.Use.UNSAMPLED).exists():
         return _("A judge has been started on it, so its design is fixed. Save its definition, and make a new study.")
+    if Worksheet.objects.filter(assignment__rater__study=study, revision__gt=0).exists():
+        return _("Someone has begun a review, so the design is fixed. Save its definition, and make a new study.")
     return ""
 
 
@@ -85,6 +89,8 @@ def set_closed(study: Study, closed: bool) -> None:
         raise UserError(_("Its ratings were given elsewhere, so it cannot take more. Create a study on its corpus."))
     study.closed_at = timezone.now() if closed else None
     study.save(update_fields=["closed_at"])
+    if not closed:
+        study_opened.send(Study, study=study)
 
 
 def study_named(name: str) -> Study:
@@ -176,6 +182,11 @@ def _build(study: Study, definition: Definition) -> None:
         )
     drawn = [each for documents in dialogues[: definition.sample or None] for each in documents]
 
+    if study.is_review and not definition.phases[0].template:
+        summaries = Summary.objects.filter(id__in=[id_ for each in drawn[:50] for id_ in each.summaries.values()])
+        fitting = fitting_template([without_reasoning(summary.text) for summary in summaries])
+        study.definition["phases"][0]["template"] = fitting.model_dump(mode="json")
+
     study.eligible, study.item_count, study.seats = len(dialogues), 0, 0
     for place, phase in enumerate(study.definition["phases"]):
         kind = protocols.KINDS[phase["protocol"]]
@@ -200,3 +211,4 @@ def _build(study: Study, definition: Definition) -> None:
         study.seats += len(plans) * phase["raters_per_item"]
     study.revision += 1
     study.save()
+    study_opened.send(Study, study=study)

@@ -3,6 +3,8 @@ from django.urls import include, path
 from apps.annotation.access import Right, study_page
 from apps.annotation.api import managing as managing_api
 from apps.annotation.api import rating as rating_api
+from apps.annotation.review import urls as review
+from apps.annotation.review import versions
 from apps.annotation.views import adjudicating, designing, entering, managing, previewing, rating, results
 
 pages = [
@@ -34,6 +36,7 @@ pages = [
     path("rate/<int:assignment_id>/", rating.revisit, name="revisit"),
     path("history/", rating.history, name="history"),
     path("leave/", entering.leave, name="leave"),
+    *review.pages_of_a_study,
 ]
 routes = [
     path("", managing_api.detail),
@@ -54,6 +57,7 @@ routes = [
     path("adjudicate/<int:item_id>/", rating_api.dispute),
     path("consent/", rating_api.consent),
     path("rate/", rating_api.rate),
+    *review.routes_of_a_study,
 ]
 urlpatterns = [
     path("studies/<int:study_id>/", include(pages)),
@@ -64,6 +68,7 @@ urlpatterns = [
     path("studies/plan/", designing.planner, name="planner"),
     path("join/<secret>/", entering.join, name="join"),
     path("crowd/<secret>/", entering.join_crowd, name="crowd"),
+    path("dialogues/<int:document_id>/compare/", versions.compare_page, name="compare"),
     path("links/", entering.my_links, name="my-links"),
     path("api/studies/", managing_api.study_list),
     path("api/studies/import/", managing_api.import_ratings),

@@ -11,9 +11,11 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
+from django.utils.translation import get_language, override
 
 from secondread.errors import UserError
 from secondread.formats.source import Source
+from secondread.language import speaking
 from secondread.text import in_pieces
 
 _TYPES = {
@@ -83,9 +85,20 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
         messages.error(request, str(error))
 
 
+def _spoken(lines: Iterable[str], language: str) -> Iterator[str]:
+    """A stream is written after its view has returned, when the request's language no longer holds."""
+    pieces = in_pieces(lines)
+    while True:
+        with override(language), speaking(language):
+            piece = next(pieces, None)
+        if piece is None:
+            return
+        yield piece
+
+
 def download(content: bytes | Iterable[str], *, name: str, suffix: str) -> StreamingHttpResponse:
     response = StreamingHttpResponse(
-        [content] if isinstance(content, bytes) else in_pieces(content), content_type=_TYPES[suffix]
+        [content] if isinstance(content, bytes) else _spoken(content, get_language()), content_type=_TYPES[suffix]
     )
     response["Content-Disposition"] = content_disposition_header(True, f"{slugify(name) or 'export'}.{suffix}") or ""
     return response

@@ -36,6 +36,7 @@ class System(models.Model):
         IMPORTED = "imported", gettext_lazy("Imported")
         MODEL = "model", gettext_lazy("Written by a model")
         SELECTION = "selection", gettext_lazy("Picked by QUARTZ")
+        REVIEWED = "reviewed", gettext_lazy("Approved by experts")
 
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="systems")
     name = models.CharField(max_length=NAME_LENGTH)
@@ -113,7 +114,11 @@ class Summary(models.Model):
     document = models.ForeignKey(Document, models.CASCADE, related_name="summaries", db_index=False)
     system = models.ForeignKey(System, models.CASCADE, related_name="summaries")
     parent = models.ForeignKey(
-        "self", models.CASCADE, null=True, related_name="copies", help_text="The summary that a selection copied."
+        "self",
+        models.CASCADE,
+        null=True,
+        related_name="copies",
+        help_text="What a selection copied, or experts checked.",
     )
     text = models.TextField()
 

@@ -14,7 +14,7 @@ from apps.core.web import download, errors_on, page_of, researcher, uploaded, wh
 from apps.corpus import queries, recordings, uploads
 from apps.corpus.forms import ImportForm
 from apps.corpus.importing import Plan, import_bundle, plan_import
-from apps.corpus.models import Corpus, Document, document_key
+from apps.corpus.models import Corpus, Document, System, document_key
 from secondread.errors import UserError
 from secondread.formats.bundles import IMPORTABLE, gather
 from secondread.formats.dialogues import TEXT_SUFFIXES, Options, json_lines, read_columns
@@ -51,9 +51,10 @@ def corpus_page(request: HttpRequest, corpus_id: int) -> HttpResponse:
 def dialogue_page(request: HttpRequest, document_id: int) -> HttpResponse:
     document = get_object_or_404(Document.objects.select_related("corpus"), id=document_id)
     siblings = document.corpus.documents.values_list("id", flat=True)
+    shown = document.summaries.exclude(system__kind=System.Kind.SELECTION)
     context = {
         "document": document,
-        "summaries": document.summaries.filter(parent=None).select_related("system").prefetch_related("copies__system"),
+        "summaries": shown.select_related("system").prefetch_related("copies__system"),
         "audio": reverse("dialogue-audio", args=[document.id]) if recordings.has_recording(document.id) else "",
         "extra": list(document.extra.items()),
         "previous": siblings.filter(id__lt=document.id).last(),

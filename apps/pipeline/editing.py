@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 from apps.annotation.access import Right, allowed
 from apps.annotation.models import Rater
 from apps.corpus.models import Corpus, Document
-from apps.pipeline import picks, questions, recomputing
+from apps.pipeline import hinting, picks, questions, recomputing
 from apps.pipeline.models import PairEdit
 from secondread.errors import UserError
 from secondread.quartz.edits import Row, key_of
@@ -97,9 +97,9 @@ def save(
             edit.save()
         if edits:
             concerned = {edit.document_id for edit in edits}
-            recomputing.queue(corpus.documents.filter(Q() if None in concerned else Q(id__in=concerned)))
-    if edits:
-        questions.changed.send(PairEdit, corpus_id=corpus.id)
+            documents = corpus.documents.filter(Q() if None in concerned else Q(id__in=concerned))
+            recomputing.queue(documents)
+            hinting.refresh(corpus.id, documents)
     return len(edits)
 
 

@@ -17,7 +17,8 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from apps.pipeline import questions
+from apps.corpus.models import Document
+from apps.pipeline import hinting
 from apps.pipeline.judging import JudgeWork
 from apps.pipeline.models import Run, Selection, Worker
 from apps.pipeline.outcomes import QuartzWork, RecomputeWork
@@ -59,8 +60,9 @@ def execute(run_id: int, worker: Worker) -> None:
     tracker = Tracker(run, worker)
     with suppress(Interrupted), translation.override(run.language), speaking(run.language):
         tracker.write(**_attempt(run, tracker), worker=None, progress={})
-    if run.method != Run.Method.JUDGE:
-        questions.changed.send(Run, corpus_id=run.corpus_id)
+    if not run.study_id:
+        done = run.selections.exclude(state=Selection.State.WAITING).values("document")
+        hinting.refresh(run.corpus_id, Document.objects.filter(id__in=done))
 
 
 def _attempt(run: Run, tracker: Tracker) -> dict[str, str]:
@@ -79,6 +81,8 @@ def _attempt(run: Run, tracker: Tracker) -> dict[str, str]:
 
 
 def _begin(run: Run, pool: Pool, tracker: Tracker) -> Work:
+    if run.method == Run.Method.HINTS:
+        return hinting.HintsWork(run)
     if run.method == Run.Method.RECOMPUTE:  # It may well need no model, so it looks for none beforehand.
         return RecomputeWork(run, pool, tracker)
     revisions = _fetch_models(run, pool, tracker)

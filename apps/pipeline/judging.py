@@ -40,6 +40,8 @@ def study_to_judge(corpus: Corpus, options: Mapping[str, Any], user: User | None
     study = queries.named(mine, str(options["study"]), "study", first_step=_("Create one first."))
     if not _may_manage(study, user):
         raise UserError(_("Only an owner of {study} can add a judge to it.").format(study=study))
+    if study.is_review:
+        raise UserError(_("{study} is a review, which only people can sign.").format(study=study))
     if study.corpus is None:
         problem = _("{study} has no texts for a judge to read. Import its ratings again, with their corpus.")
         raise UserError(problem.format(study=study))

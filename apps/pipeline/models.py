@@ -58,6 +58,7 @@ class Run(models.Model):
         SELECT = "select", gettext_lazy("Pick among the summaries already there")
         JUDGE = "judge", gettext_lazy("Have a model rate the summaries")
         RECOMPUTE = "recompute", gettext_lazy("Pick again after experts’ edits")
+        HINTS = "hints", gettext_lazy("Find a review study’s hints")
 
     class State(models.TextChoices):
         QUEUED = "queued", pgettext_lazy("run", "Queued")
@@ -68,7 +69,7 @@ class Run(models.Model):
 
     ACTIVE = (State.QUEUED, State.RUNNING)
     STARTABLE = (Method.QUARTZ, Method.SELECT, Method.JUDGE)
-    """The methods that people ask for. Saving an edit starts the other."""
+    """The methods that people ask for. The others start by themselves."""
 
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="runs")
     method = models.CharField(max_length=20, choices=Method)
@@ -76,7 +77,7 @@ class Run(models.Model):
     settings = models.JSONField()
     prompt = models.ForeignKey(Prompt, models.PROTECT, null=True, related_name="runs")
     study = models.ForeignKey(
-        Study, models.CASCADE, null=True, related_name="runs", help_text="The one that it judges."
+        Study, models.CASCADE, null=True, related_name="runs", help_text="The one that it judges, or finds hints for."
     )
     base = models.ForeignKey(
         "self", models.CASCADE, null=True, related_name="recomputations", help_text="The run that it recomputes."

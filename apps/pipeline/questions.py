@@ -9,16 +9,12 @@ from statistics import fmean
 from typing import Any
 
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
-from django.dispatch import Signal
 
 from apps.corpus.models import Document, Summary
 from apps.pipeline.models import Entry, PairEdit, Selection
 from secondread.hints.records import Question
 from secondread.quartz.edits import Advice, Edit, Row
 from secondread.quartz.questions import Pair
-
-changed = Signal()
-"""Sent with `corpus_id` once edits are saved, and when a run that picks summaries ends or is stopped."""
 
 _LEAST_MATCH = 0.5
 

@@ -22,7 +22,7 @@ def queue(documents: QuerySet[Document]) -> None:
     for document, (run_id, _) in questions.lineages(documents).items():
         by_run[run_id].append(document)
     for base in Run.objects.filter(id__in=by_run):
-        run = _not_begun(base) or _start(base)
+        run = runs.not_begun(base.recomputations.all()) or _start(base)
         new = (Selection(run=run, document_id=document) for document in sorted(by_run[base.id]))
         Selection.objects.bulk_create(new, ignore_conflicts=True)
 
@@ -58,12 +58,6 @@ def status(corpus: Corpus, document: Document | None) -> dict[str, Any]:
 
 def _dialogues(selections: QuerySet[Selection]) -> int:
     return selections.order_by().values("document").distinct().count()
-
-
-def _not_begun(base: Run) -> Run | None:
-    """The row lock keeps a worker from claiming it until its new dialogues are in."""
-    queued = base.recomputations.select_for_update().filter(state=Run.State.QUEUED)
-    return next((run for run in queued if not run.selections.exclude(state=_WAITING).exists()), None)
 
 
 def _start(base: Run) -> Run:

@@ -88,6 +88,12 @@ def send(run: Run) -> None:
     transaction.on_commit(publish, robust=True)
 
 
+def not_begun(among: QuerySet[Run]) -> Run | None:
+    """One that more dialogues can join. The row lock keeps a worker from claiming it until they are in."""
+    queued = among.select_for_update().filter(state=Run.State.QUEUED)
+    return next((run for run in queued if not run.selections.exclude(state=Selection.State.WAITING).exists()), None)
+
+
 def cancel(run: Run) -> None:
     """Takes effect at once: the worker can store nothing more, and stops its models within seconds."""
     Run.objects.filter(id=run.id, state__in=Run.ACTIVE).update(state=Run.State.CANCELLED, worker=None)
@@ -106,8 +112,8 @@ def with_counts() -> QuerySet[Run]:
 
 
 def worth_listing() -> QuerySet[Run]:
-    """Finished recomputations would crowd out the rest. Each is found from its dialogues."""
-    return with_counts().exclude(method=Run.Method.RECOMPUTE, state=Run.State.DONE)
+    """The runs that start by themselves would crowd out the rest, so they are listed only until they are done."""
+    return with_counts().filter(Q(method__in=Run.STARTABLE) | ~Q(state=Run.State.DONE))
 
 
 def wins(run: Run) -> list[tuple[str, int]]:
@@ -178,7 +184,8 @@ def _as_names(value: Any) -> list[str]:
 def _candidates(corpus: Corpus, wanted: list[str]) -> list[System]:
     if wanted:
         return queries.systems_named(corpus, wanted)
-    found = [s for s in queries.systems(corpus) if s.kind != System.Kind.SELECTION and not is_reference(s.name)]
+    drafts = (System.Kind.IMPORTED, System.Kind.MODEL)
+    found = [s for s in queries.systems(corpus) if s.kind in drafts and not is_reference(s.name)]
     if not found:
         problem = _("{corpus} has no summaries to pick among, references aside. Import some, or run quartz.")
         raise UserError(problem.format(corpus=corpus))

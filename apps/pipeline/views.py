@@ -56,6 +56,8 @@ def judges_page(request: HttpRequest, owner: Rater) -> HttpResponse:
 def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(runs.with_counts(), id=run_id)
     finished = run.selections.exclude(state=Selection.State.WAITING).select_related("document", "winner__system")
+    if run.method == Run.Method.HINTS:
+        return render(request, "pipeline/hints_run.html", {"run": run})
     if run.study_id:
         page = page_of(request, finished.exclude(problems=[]))
         return render(request, "pipeline/judge_run.html", {"run": run, "page": page})

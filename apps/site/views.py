@@ -21,7 +21,7 @@ def home(request: HttpRequest) -> HttpResponse:
         return redirect("my-links" if access.linked_raters(request) else "sign-in")
     context = {
         "corpora": queries.corpora()[:_SHOWN],
-        "runs": runs.with_counts()[:_SHOWN],
+        "runs": runs.worth_listing()[:_SHOWN],
         "studies": studies.studies_of(researcher(request))[:_SHOWN],
     }
     return render(request, "home.html", context)

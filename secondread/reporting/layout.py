@@ -9,6 +9,7 @@ from secondread.language import gettext as _
 from secondread.language import gettext_noop, ngettext, numeral
 from secondread.reporting import charts, grids
 from secondread.reporting.parts import COEFFICIENTS, Block, Cell, Chart, Number, Report, Section, Table, count, labelled
+from secondread.review.layout import review_sections
 
 _OVERVIEW = (
     (Kind.PREFERENCE, "preference", gettext_noop("Share of comparisons won, and of ties"), ".0%"),
@@ -41,6 +42,8 @@ def sections(report: Report, *, tables_first: bool = False) -> list[Section]:
     overviews = [Section(title.format(number=number), "", list(_overview(rated))) for number, rated in phases.items()]
     found = [_question(name, own) for name, own in report["questions"].items()]
     found = [*overviews, *found] if tables_first else [*found, *overviews]
+    if "review" in report:  # Its one question, the decision, is among its own figures.
+        found = review_sections(report["review"])
     if excluded := report.get("exclusions"):
         rows = [[each["rater"], count(each["items"]), each["reason"]] for each in excluded]
         table = Table(_("Excluded raters"), [_("Rater"), _("Items rated"), _("Reason")], rows, words=(0, 2))

@@ -9,6 +9,7 @@ from secondread.errors import UserError
 from secondread.language import gettext as _
 from secondread.language import numeral
 from secondread.reporting.parts import Number, Section, headed
+from secondread.review.layout import review_estimates
 
 _FIGURES = ("value", "low", "high", "n", "undefined", "p", "p_holm", "reading")
 _OUTCOMES = {
@@ -30,6 +31,8 @@ def estimate_rows(report: dict[str, Any]) -> Iterator[Sequence[object]]:
         sources = [("", _people(own)), ("adjudication", _outcomes(own.get("adjudication", {})))]
         for by, estimates in [*sources, *((judge, _judge(figures)) for judge, figures in own["judges"].items())]:
             yield from ((name, key, of, *map(estimate.get, _FIGURES), by) for key, of, estimate in estimates)
+    for key, of, estimate in review_estimates(report["review"]) if "review" in report else ():
+        yield "review", key, of, *map(estimate.get, _FIGURES), ""
     for each in report.get("exclusions", ()):
         yield (
             "",

@@ -1,8 +1,8 @@
 """Splits a report into its template's sections, and those into sentences. Offsets count code points."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -41,7 +41,7 @@ class Part:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"sentences": tuple((start, end) for start, end in stored["sentences"])})
+        return replace(cls(**stored), sentences=tuple((start, end) for start, end in stored["sentences"]))
 
 
 def split(text: str, template: Template) -> list[Part]:
@@ -83,12 +83,20 @@ def is_placeholder(sentence: str) -> bool:
     return _NOTHING.fullmatch(" ".join(re.findall(r"\w+", fold(sentence)))) is not None
 
 
-def fitting_template(reports: Sequence[str]) -> Template:
-    """The built-in one whose headings the reports have most of, or free text if they average under two."""
+def without_emphasis(text: str) -> str:
+    """Models write Markdown's bold type, which a reader does not want to see spelt out."""
+    return text.replace("**", "")
+
+
+def fitting_template(reports: Sequence[str], among: Iterable[Template] = ()) -> Template:
+    """The one whose headings the reports have most of, by default among those built in.
+
+    It is free text unless a quarter of the reports have two of its sections.
+    """
     sample = reports[:: len(reports) // _SAMPLE + 1]
-    hits = {
-        name: sum(len({heading.key for heading in find_headings(text, built_in(name))}) for text in sample)
-        for name in BUILT_IN
-    }
-    best = max(hits, key=hits.__getitem__)
-    return built_in(best if sample and hits[best] >= 2 * len(sample) else "free")
+    hits = [
+        (template, [len({heading.key for heading in find_headings(text, template)}) for text in sample])
+        for template in list(among) or map(built_in, BUILT_IN)
+    ]
+    best, sizes = max(hits, key=lambda pair: sum(pair[1]))
+    return best if 4 * sum(size > 1 for size in sizes) >= len(sample) > 0 else built_in("free")

@@ -29,7 +29,10 @@ PUBLIC = {
     "links/",
     "studies/<int:study_id>/leave/",
 }
-RATING = {"rate/", "rate/<int:assignment_id>/", "rate/<int:assignment_id>/questions/", "history/", "consent/"}
+RATING = {"rate/", "rate/draft/", "history/", "consent/"} | {
+    f"rate/<int:assignment_id>/{ending}"
+    for ending in ("", "questions/", "amend/", "draft/", "audio", "report.txt", "report.json")
+}
 READING = {"", "export/<name>", "report/", "print/"}
 ADJUDICATING = {"disputes/", "adjudicate/", "adjudicate/<int:item_id>/"}
 

@@ -14,6 +14,7 @@ from drf_spectacular.validation import validate_schema
 from jsonschema import Draft202012Validator
 
 from apps.annotation import exports
+from apps.annotation.review import files as review_files
 from apps.core.accounts import api_token, ensure_account
 from apps.pipeline.models import Run
 from apps.site.openapi.document import FORM, JSON, document
@@ -182,6 +183,20 @@ def test_every_route_answers_as_declared(call, do):
     assert call(f"GET {STUDY}report/")["exclusions"]
     for ending in ("raters/{rater_id}/restore/", "raters/{rater_id}/revoke/", "close/", "reopen/"):
         call(f"POST {STUDY}{ending}")
+    call.ids["study_id"] = call("POST studies/", name="r", protocol="review", systems=systems, template="soap")["id"]
+    assignment = call(f"GET {STUDY}rate/")["item"]["assignment"]
+    call(f"POST {STUDY}rate/draft/", assignment=assignment)
+    call(f"POST {STUDY}rate/", assignment=assignment, answers={"decision": "corrected"})
+    for route in (
+        "GET {}reviews/",
+        "GET {}training-set/",
+        "POST {}training-set/",
+        "GET {}report/",
+        "GET {}definition/",
+    ):
+        assert call(route.format(STUDY))
+    for call.ids["name"] in review_files.FILES:
+        assert call(f"GET {STUDY}reviews/export/{{name}}")
     assert call("GET schema/", token="") == call("GET openapi.json", token="") == document()
     assert call.used == set(OPERATIONS)
 

@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from apps.annotation.models import Rater, Slot, Study
+from apps.annotation.review.models import Prepared
 from apps.annotation.studies import create_study
 from apps.core.accounts import ensure_account
 from apps.corpus.models import Corpus, Summary
@@ -329,7 +330,10 @@ def test_a_physician_edits_by_link_and_learns_nothing_of_systems_or_people(physi
     fields |= {"pair-weight": ["1", "1", "9", "1"], "standing-question": AGE}
     physician.client.post(physician.questions, fields)
     work()
-    assert (document.selections.last().winner.system.name, PairEdit.objects.last().rater) == ("osprey", physician.rater)
+    assert (document.selections.filter(run__study=None).last().winner.system.name, PairEdit.objects.last().rater) == (
+        "osprey",
+        physician.rater,
+    )
     page = physician.get(physician.questions).source
     assert AGE in page and f'href="{physician.url}"' in page
     assert not re.search("kestrel|osprey|keeps|quartz|pick|owner|calls|/runs/", page)
@@ -383,15 +387,18 @@ def test_hints_learn_which_pairs_each_summary_failed_in_a_fixed_number_of_querie
     assert (asked[summaries[0].id][3].weight, counts[0]) == (1.5, counts[1])
 
 
-def test_the_signal_follows_a_run_and_an_edit(corpus, first, work):
-    heard = []
+def test_a_reviews_hints_follow_a_run_and_an_edit(corpus, first, work, visitor):
+    study = create_study(name="r", corpus=corpus.name, protocol="review", systems=["kestrel"], raters_per_item=9)
 
-    def hear(corpus_id, **_):
-        heard.append(corpus_id)
+    def asked():
+        work()
+        hints = Prepared.objects.get(slot__item__document=first).hints
+        return [each["question"] for each in hints["omissions"] if each["question"]]
 
-    questions.changed.connect(hear)
+    assert asked() == []
     select(corpus)
-    work()
-    edit(first, PET, weight="2")
-    questions.changed.disconnect(hear)
-    assert heard == [corpus.id] * 2
+    assert asked() == [PET]
+    assert PET in visitor(study).page.text
+    edit(first, PET, dropped=True)
+    assert asked() == []
+    assert not runs.worth_listing().exclude(method="select").exists()

@@ -1,20 +1,14 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests import samples
+from tests.chromium import chromium
 from tests.system.site import Site
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("browser tests need Chromium or Chrome on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="module")

@@ -145,7 +145,7 @@ def test_from_a_spreadsheet_to_kappa_without_leaving_the_browser(site, enter):
     page.click("button:text('Preview')")
     for column, use in [("talk", "Dialogue"), ("x", "Reference summary"), ("y", "Summary by “y”")]:
         page.get_by_label(column, exact=True).select_option(label=use)
-    expect(page.locator("#found")).to_have_text("2 dialogues in English, with summaries by reference, y.")
+    expect(page.locator("#found")).to_have_text("2 dialogues in English. With summaries by reference, y.")
     page.click("button:text('Import')")
 
     page.click("text=Create a study")

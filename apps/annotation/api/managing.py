@@ -16,7 +16,7 @@ from apps.annotation.access import Right
 from apps.annotation.api.guard import study_route
 from apps.annotation.definition import read_definition
 from apps.annotation.files import file_report
-from apps.annotation.models import Protocol, Rater
+from apps.annotation.models import RATING_PROTOCOLS, Rater
 from apps.annotation.views import results as result_views
 from apps.core.api import paginated, validated
 from apps.core.commands import names
@@ -56,7 +56,7 @@ class RatingsFileSerializer(serializers.Serializer):
     level = serializers.ChoiceField(LEVELS, required=False)
     scale = serializers.CharField(default="", allow_blank=True, help_text="Every value, in order, with commas between.")
     systems = serializers.CharField(default="", allow_blank=True, help_text="Where the file has only positions.")
-    protocol = serializers.ChoiceField(Protocol.values, required=False)
+    protocol = serializers.ChoiceField(list(map(str, RATING_PROTOCOLS)), required=False)
 
     def validate(self, data: dict[str, Any]) -> dict[str, Any]:
         files = uploaded(data.pop("file"))

@@ -1,6 +1,6 @@
 """The routes of annotators and adjudicators."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from django.http import Http404
@@ -14,6 +14,8 @@ from apps.annotation.access import Right
 from apps.annotation.api.guard import study_route
 from apps.annotation.design import design_of
 from apps.annotation.models import Assignment, OpenLink, Rater
+from apps.annotation.review import api as review_api
+from apps.annotation.review import signing
 from apps.core.api import paginated, validated
 
 
@@ -37,6 +39,10 @@ class SubmissionSerializer(serializers.Serializer):
     skip = serializers.BooleanField(default=False, help_text="In place of `answers`.")
 
 
+class RatingSerializer(SubmissionSerializer, review_api.WorkSerializer):
+    pass
+
+
 class ParticipantSerializer(serializers.Serializer):
     participant = serializers.CharField(help_text="Their id on the platform.")
 
@@ -45,7 +51,12 @@ class ParticipantSerializer(serializers.Serializer):
 def rate(request: Request, rater: Rater) -> Response:
     if request.method != "POST":
         return Response(_next(rater, rating.next_assignment(rater)))
-    saved, following = rating.submit(rater, rating.Submission(**validated(SubmissionSerializer, request)))
+    data = validated(RatingSerializer, request)
+    submission = rating.Submission(**{field.name: data[field.name] for field in fields(rating.Submission)})
+    if rater.study.is_review:
+        saved, following = signing.submit(rater, submission, review_api.draft_of(data))
+    else:
+        saved, following = rating.submit(rater, submission)
     design, feedback = design_of(rater.study), None
     if rating.is_practice(design, saved):
         feedback = asdict(blind.feedback(design, saved, rating.stored_judgments(saved)))
@@ -90,6 +101,7 @@ def dispute(request: Request, viewer: Rater, item_id: int) -> Response:
 def _next(rater: Rater, assignment: Assignment | None) -> dict[str, Any]:
     design = design_of(rater.study)
     return blind.described(rater.study, assignment) | {
+        "review": review_api.described(rater, assignment) if assignment and rater.study.is_review else None,
         "why_nothing": None if assignment else blind.why_nothing(rater),
         "consent": design.consent if rating.owes_consent(rater) else None,
         "completion_code": None if assignment else blind.completion_code(rater) or None,

@@ -9,7 +9,10 @@ from apps.annotation import answers, blind, preview
 from apps.annotation.access import Right, study_page
 from apps.annotation.design import design_of
 from apps.annotation.models import Item, Rater, Study
+from apps.annotation.review import screen as review_screen
+from apps.annotation.review.sheets import fresh_sheet
 from apps.annotation.views import screen
+from secondread.review.work import Work
 
 
 @study_page(Right.MANAGE)
@@ -33,6 +36,11 @@ def item(request: HttpRequest, owner: Rater, number: int) -> HttpResponse:
     if study.imported_from:
         return redirect("design", study.id)
     stops, design = preview.stops(study), design_of(study)
+    if study.is_review and request.method == "POST":
+        return redirect("preview-item", study.id, number + 1)
+    if study.is_review and 0 < number <= len(stops):
+        sheet = fresh_sheet(study, stops[number - 1].shown)
+        return review_screen.draw(request, study, sheet, Work(), _frame(study, number))
     if request.method != "POST" or "go" in request.POST or not 0 < number <= len(stops):
         return screen.draw(request, _stop(study, stops, number))
     shown, submission = stops[number - 1].shown, screen.submission_in(request, study)

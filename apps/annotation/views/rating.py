@@ -10,6 +10,7 @@ from apps.annotation import answers, blind, rating
 from apps.annotation.access import Right, study_page
 from apps.annotation.design import design_of
 from apps.annotation.models import Assignment, Rater
+from apps.annotation.review import reviewing
 from apps.annotation.views import screen
 from apps.core.web import page_of
 from secondread.errors import UserError
@@ -35,6 +36,8 @@ def rate(request: HttpRequest, rater: Rater) -> HttpResponse:
         return _onward(request, rater, rating.next_assignment(rater))
     submission = screen.submission_in(request, rater.study)
     try:
+        if rater.study.is_review:
+            return reviewing.sign(request, rater, submission)
         saved, following = rating.submit(rater, submission)
     except (answers.Invalid, rating.Conflict) as error:
         same = None if rating.why_barred(rater) else blind.revisitable(rater).filter(id=submission.assignment).first()
@@ -96,6 +99,8 @@ def _screen(
     typed: rating.Submission | None = None,
     error: UserError | None = None,
 ) -> HttpResponse:
+    if assignment and rater.study.is_review:
+        return reviewing.show(request, rater, assignment, error)
     context = _frame(rater, assignment)
     if assignment is None:
         ending = {"why_nothing": blind.why_nothing(rater), "code": blind.completion_code(rater)}

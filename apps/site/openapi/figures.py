@@ -82,6 +82,7 @@ class Report(Figures):
     exclusions: list[Exclusion]
     checks: Marks = about("Among those who were not excluded.")
     adjudicated: int = about("How many items were settled.")
+    review: dict[str, Any] = sometimes("In a review study: figures by `systems`, `agreement` and use of `hints`.")
 
 
 class FileReport(Figures):

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from apps.annotation.definition import Definition, PhaseDefinition
 from apps.site.openapi.shapes import sometimes
+from secondread.review.template import Template
 
 
 def _settings(title: str, **first: Any) -> type[BaseModel]:
@@ -14,6 +15,7 @@ def _settings(title: str, **first: Any) -> type[BaseModel]:
     fields: dict[str, Any] = first | {name: (field.annotation, field) for name, field in own.items()}
     for name, field in [("phases", own["phases"]), *(item for item in of_phase.items() if item[0] not in own)]:
         fields[name] = (Annotated[field.annotation, *field.metadata, sometimes(field.description)], sometimes())
+    fields["template"] = (Annotated[Template | str, sometimes(of_phase["template"].description)], sometimes())
     either = [{"required": ["phases"]}, {"required": [name for name, f in of_phase.items() if f.is_required()]}]
     return create_model(
         title,

@@ -9,10 +9,12 @@ from apps.annotation.adjudication import Dispute
 from apps.annotation.api import managing, rating
 from apps.annotation.crowd import Opened
 from apps.annotation.definition import Definition
+from apps.annotation.review import api as review_api
+from apps.annotation.review import files as review_files
 from apps.corpus.api import ImportSerializer
 from apps.pipeline.api import RunSerializer
 from apps.pipeline.question_api import PairEditsSerializer, StandingEditsSerializer
-from apps.site.openapi import figures, inputs, questions, shapes
+from apps.site.openapi import figures, inputs, questions, reviews, shapes
 from apps.site.openapi.shapes import page
 from secondread.agreement.planning import Plan
 
@@ -122,13 +124,30 @@ GROUPS: dict[str, dict[str, Operation]] = {
             refusals={409: "The study is closed or full, or this participant's part has ended."}),
     },
     "Rating": {
-        "POST studies/{study_id}/consent/": Operation("consent", "Agree to take part", shapes.NextItem),
+        "POST studies/{study_id}/consent/": Operation("consent", "Agree to take part", reviews.NextToDo),
         "GET studies/{study_id}/rate/": Operation(
-            "nextItem", "Get your next item", shapes.NextItem, note="It takes a seat on that item."),
+            "nextItem", "Get your next item", reviews.NextToDo, note="It takes a seat on that item."),
         "POST studies/{study_id}/rate/": Operation(
-            "rate", "Answer an item, and get the next", shapes.Saved,
-            body=rating.SubmissionSerializer, example=_ANSWER, note="The same submission twice counts once.",
+            "rate", "Answer an item, and get the next", reviews.Saved,
+            body=rating.RatingSerializer, example=_ANSWER, note="The same submission twice counts once.",
             refusals={409: "The item was answered elsewhere or given away, or you cannot rate now."} | _INVALID),
+    },
+    "Review": {
+        "POST studies/{study_id}/rate/draft/": Operation(
+            "saveDraft", "Save a review without signing it", reviews.Revision,
+            body=review_api.DraftSerializer, example={"assignment": 1, "work": {"edits": {"0": "Chest pain."}}},
+            note="To sign, answer the item with a `decision`: `approved`, `corrected` or `rejected`.",
+            refusals={409: "The draft was changed elsewhere.", 422: "The work does not fit the report."}),
+        "GET studies/{study_id}/reviews/": Operation(
+            "listReviews", "List the signed reports", page(reviews.SignedReport),
+            note="The latest version of each, without those of excluded reviewers."),
+        "GET studies/{study_id}/reviews/export/{name}": Operation(
+            "exportReviews", "Download signed reports, faults or the training set",
+            files=review_files.FILES, query=inputs.Naming),
+        "GET studies/{study_id}/training-set/": Operation(
+            "getTrainingSet", "Count the training set", reviews.TrainingSet),
+        "POST studies/{study_id}/training-set/": Operation(
+            "storeTrainingSet", "Add the training set to the corpus, as a system", reviews.TrainingSet),
     },
     "Adjudication": {
         "GET studies/{study_id}/disputes/": Operation(

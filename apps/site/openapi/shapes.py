@@ -8,7 +8,7 @@ from django.conf import settings
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from apps.annotation import models as annotation
-from apps.annotation.blind import Feedback, Progress
+from apps.annotation.blind import Progress
 from apps.pipeline import models as pipeline
 from secondread.agreement.planning import Plan
 from secondread.agreement.ratings import Kind
@@ -233,10 +233,6 @@ class NextItem(Screen):
     consent: str | None = about("What the rater has yet to agree to.")
     completion_code: str | None = about("For a crowd participant who has finished.")
     progress: Progress
-
-
-class Saved(NextItem):
-    feedback: Feedback | None = about("On the practice item just answered.")
 
 
 class Case(Screen):

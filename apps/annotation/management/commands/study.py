@@ -1,5 +1,6 @@
 from argparse import SUPPRESS, ArgumentParser
 from dataclasses import asdict
+from pathlib import PurePath
 from typing import Any
 
 from apps.annotation import (
@@ -22,22 +23,28 @@ from apps.annotation.definition import (
     definition_file,
     question_setting,
     read_definition,
+    template_setting,
 )
 from apps.annotation.models import Protocol, Rater, Study
 from apps.annotation.protocols import CRITERIA
 from apps.annotation.rating import Submission
+from apps.annotation.review import files as review_files
+from apps.annotation.review import training
 from apps.core import commands
 from apps.core.home import site_address
 from secondread.errors import UserError
+from secondread.formats.dialogues import json_lines
 from secondread.formats.ratings import sources_at
 from secondread.formats.source import Source
+from secondread.review.template import BUILT_IN
 from secondread.text import counted
 
+_REVIEW_FORMATS = ("txt", "json", "csv")
 _SETTINGS: dict[str, dict[str, Any]] = {
     "--corpus": {},
     "--protocol": {"choices": Protocol.values},
     "--systems": {"type": commands.names, "metavar": "X,Y"},
-    "--raters-per-item": {"type": int, "metavar": "N", "help": f"default: {DEFAULT_RATERS_PER_ITEM}"},
+    "--raters-per-item": {"type": int, "metavar": "N", "help": f"default: {DEFAULT_RATERS_PER_ITEM}; review: 1"},
     "--criteria": {"type": commands.names, "help": f"some of {','.join(CRITERIA)}"},
     "--question": {"dest": "questions", "action": "append", "type": question_setting, "metavar": "'NAME: PROMPT'"},
     "--scale": {"help": "Likert: as in 1-7, or 1=Bad,2,3=Good, or Poor,Fair,Good"},
@@ -45,6 +52,9 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "--pairs-per-dialogue": {"type": int, "metavar": "N", "help": "pairwise: so many, balanced; default: every pair"},
     "--items-per-rater": {"type": int, "metavar": "N", "help": "the most that one person rates"},
     "--checks": {"dest": "instructed_checks", "type": int, "metavar": "N", "help": "attention checks"},
+    "--template": {"metavar": "NAME|FILE", "help": f"review: {', '.join(BUILT_IN)}, or a TOML or JSON file"},
+    "--no-hints": {"dest": "hints", "action": "store_const", "const": False, "help": "review: show none"},
+    "--hints": {"action": "store_const", "const": True, "help": "review: show them, as by default"},
     "--split": {"help": "only the dialogues of this split"},
     "--sample": {"type": int, "metavar": "N", "help": "only so many dialogues, drawn at random"},
     "--seed": {"type": int, "metavar": "N"},
@@ -96,6 +106,10 @@ class Command(commands.Command):
             own.add_argument("--names", action="store_true", help="raters' names in place of pseudonyms")
         own.add_argument("--all", action="store_true", help="also judges, excluded raters, practice and checks")
         own.add_argument("--adjudications", action="store_true", help="those, in place of the ratings")
+        arguments.add_output_options(own := action("reviews"), _REVIEW_FORMATS)
+        own.add_argument("--names", action="store_true", help="in the CSV, names in place of pseudonyms")
+        own = action("training")
+        own.add_argument("--store", action="store_true", help="add it to the corpus as a system, and print nothing")
         for name in ("definition", "preview", "dashboard", "disputes", "close", "reopen"):
             action(name)
 
@@ -211,6 +225,22 @@ class Command(commands.Command):
             exports.study_file(study, name, names=options["names"], everything=options["all"]), options["output"]
         )
 
+    def do_reviews(self, study: Study, **options: Any) -> None:
+        """print a review's signed reports as text or JSON, or the faults marked in them as CSV"""
+        suffix = arguments.chosen_format(options, _REVIEW_FORMATS, default="txt")
+        name = "marks.csv" if suffix == "csv" else f"reviews.{suffix}"
+        self.write_file(review_files.review_file(_reviewed(study), name, names=options["names"]), options["output"])
+
+    def do_training(self, study: Study, *, store: bool, **options: Any) -> None:
+        """print a review's approved reports as dialogue lines, to fine-tune on"""
+        found = training.training_set(_reviewed(study))
+        self.progress(f"{counted(len(found.examples), 'report')}; {found.held_out:,} left out, being in a test split.")
+        if store:
+            name = training.store(study).name
+            self.result(found.as_json() | {"system": name}, f'They are now the system "{name}" of {study.corpus}.')
+        else:
+            self.stream((documents.json_list if self.as_json else json_lines)(training.lines(found)))
+
     def do_close(self, study: Study, **options: Any) -> None:
         """take no more ratings"""
         studies.set_closed(study, True)
@@ -226,8 +256,16 @@ class Command(commands.Command):
         self.result(studies.describe(study), f"{study} has {items}, from {studies.coverage(study)}.")
 
 
+def _reviewed(study: Study) -> Study:
+    if not study.is_review:
+        raise UserError(f"{study} is not a review study, so it has no signed reports.")
+    return study
+
+
 def _definition(saved: dict[str, Any], options: dict[str, Any]) -> Definition:
     keys = (keywords.get("dest", flag[2:].replace("-", "_")) for flag, keywords in _SETTINGS.items())
     given = {key: options[key] for key in keys if options[key] is not None}
+    if PurePath(given.get("template", "")).suffix:
+        given["template"] = template_setting(Source.read(given["template"]))
     path = options["definition"]
     return read_definition((definition_file(Source.read(path)) if path else saved) | given, path or "")

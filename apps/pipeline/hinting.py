@@ -1,0 +1,74 @@
+"""A `hints` run: finds a review study's hints ahead, with what the dialogues' question–answer pairs add to them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from django.db import transaction
+from django.db.models import Min, QuerySet
+from django.utils.translation import gettext_noop
+
+from apps.annotation.design import design_of
+from apps.annotation.models import Slot, Study
+from apps.annotation.review.models import Prepared
+from apps.corpus.models import Document
+from apps.pipeline import questions, runs
+from apps.pipeline.models import Run, Selection
+from secondread.hints.records import Case
+from secondread.language import spoken_language
+from secondread.records import spoken
+from secondread.review.sections import split
+from secondread.text import without_reasoning
+
+
+def refresh(corpus_id: int, documents: QuerySet[Document]) -> None:
+    """After these dialogues' pairs, or the answers to them, have changed."""
+    for study in Study.objects.filter(corpus=corpus_id, closed_at=None):
+        queue(study, documents)
+
+
+@transaction.atomic
+def queue(study: Study, documents: QuerySet[Document] | None = None) -> None:
+    """In the order in which reviewers get the reports. Until its turn, a report has the hints that need no worker."""
+    if not study.is_review or not design_of(study).phases[0].hints:
+        return
+    items = study.items.all() if documents is None else study.items.filter(document__in=documents)
+    if wanted := list(items.values("document").annotate(first=Min("id")).order_by("first")):
+        run = runs.not_begun(study.runs.filter(method=Run.Method.HINTS)) or _start(study)
+        new = (Selection(run=run, document_id=row["document"]) for row in wanted)
+        Selection.objects.bulk_create(new, ignore_conflicts=True)
+
+
+class HintsWork:
+    nothing_done = gettext_noop("No report got its hints.")
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    def do(self, shard: Sequence[Selection]) -> list[Prepared]:
+        from secondread.hints import find_hints  # Slow to import, and every new study comes through this module.
+
+        study = Study.objects.get(runs=self._run)
+        template = design_of(study).phases[0].template
+        slots = Slot.objects.filter(item__study=study, item__document__in=[s.document_id for s in shard])
+        summaries = {slot.id: slot.summary for slot in slots.select_related("summary__document") if slot.summary}
+        asked, found = questions.asked_of(list(summaries.values())), []
+        for slot, summary in summaries.items():
+            report, call = without_reasoning(summary.text), summary.document
+            parts = split(report, template)
+            hints = find_hints(Case(spoken(call.turns), call.language, report, parts, asked[summary.id]))
+            found.append(Prepared(slot_id=slot, parts=list(map(asdict, parts)), hints=asdict(hints)))
+        return found
+
+    def store(self, shard: Sequence[Selection], found: list[Prepared]) -> None:
+        """A study that was redefined meanwhile has other slots, and another run for them."""
+        there = set(Slot.objects.filter(id__in=[each.slot_id for each in found]).values_list("id", flat=True))
+        Prepared.objects.filter(slot__in=there).delete()
+        Prepared.objects.bulk_create(each for each in found if each.slot_id in there)
+        Selection.objects.filter(id__in=[selection.id for selection in shard]).update(state=Selection.State.JUDGED)
+
+
+def _start(study: Study) -> Run:
+    settings = {"method": Run.Method.HINTS, "settings": {}, "queue": "cpu", "language": spoken_language()}
+    run = study.runs.create(corpus_id=study.corpus_id, **settings)
+    runs.send(run)
+    return run
