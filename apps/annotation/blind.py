@@ -46,7 +46,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Mark:
+class Marking:
     question: str
     right: bool
     given: str
@@ -56,7 +56,7 @@ class Mark:
 @dataclass(frozen=True)
 class Feedback:
     right: bool
-    marks: list[Mark]
+    marks: list[Marking]
     explanation: str
 
 
@@ -106,7 +106,7 @@ def feedback(design: Design, assignment: Assignment, given: answers.Judgments) -
                 answers.in_words(question, answers.as_seen(question, rows, assignment.order))
                 for rows in (given[question.id], *rights)
             )
-            marks.append(Mark(wording.title(question), given[question.id] in rights, own, _(" or ").join(expected)))
+            marks.append(Marking(wording.title(question), given[question.id] in rights, own, _(" or ").join(expected)))
     return Feedback(all(mark.right for mark in marks), marks, known.feedback)
 
 

@@ -11,11 +11,11 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
-from django.utils.translation import get_language, override
+from django.utils.translation import override
 
 from secondread.errors import UserError
 from secondread.formats.source import Source
-from secondread.language import speaking
+from secondread.language import speaking, spoken_language
 from secondread.text import in_pieces
 
 _TYPES = {
@@ -98,7 +98,7 @@ def _spoken(lines: Iterable[str], language: str) -> Iterator[str]:
 
 def download(content: bytes | Iterable[str], *, name: str, suffix: str) -> StreamingHttpResponse:
     response = StreamingHttpResponse(
-        [content] if isinstance(content, bytes) else _spoken(content, get_language()), content_type=_TYPES[suffix]
+        [content] if isinstance(content, bytes) else _spoken(content, spoken_language()), content_type=_TYPES[suffix]
     )
     response["Content-Disposition"] = content_disposition_header(True, f"{slugify(name) or 'export'}.{suffix}") or ""
     return response

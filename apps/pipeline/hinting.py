@@ -68,7 +68,13 @@ class HintsWork:
 
 
 def _start(study: Study) -> Run:
-    settings = {"method": Run.Method.HINTS, "settings": {}, "queue": "cpu", "language": spoken_language()}
-    run = study.runs.create(corpus_id=study.corpus_id, **settings)
+    settings = {
+        "corpus": study.corpus,
+        "method": Run.Method.HINTS,
+        "settings": {},
+        "queue": "cpu",
+        "language": spoken_language(),
+    }
+    run = study.runs.create(**settings)
     runs.send(run)
     return run

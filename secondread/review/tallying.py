@@ -6,8 +6,8 @@ from typing import TypedDict
 from secondread.hints.records import Hints
 from secondread.review.comparing import words_edited
 from secondread.review.correcting import Corrected
-from secondread.review.sections import Part, Span
-from secondread.review.work import Work, sentence_spans
+from secondread.review.sections import Part
+from secondread.review.work import Work, meets, sentence_spans
 
 
 class Tally(TypedDict):
@@ -24,7 +24,7 @@ class Tally(TypedDict):
 
 def tally(parts: Sequence[Part], work: Work, result: Corrected, hints: Hints | None) -> Tally:
     spans = sentence_spans(parts)
-    marked = [(mark.start, mark.end) for mark in work.marks if mark.start is not None and mark.end is not None]
+    marked = [mark.span for mark in work.marks if mark.span]
     omitted = {mark.turn for mark in work.marks if mark.turn is not None}
     touched = marked + [spans[number] for number in work.edits]
     flags = [(flag.start, flag.end) for flag in hints.flags] if hints else []
@@ -36,15 +36,11 @@ def tally(parts: Sequence[Part], work: Work, result: Corrected, hints: Hints | N
         },
         "faults": [(mark.section, mark.kind, mark.severity) for mark in work.marks],
         "sentences": len(spans),
-        "faulty": [number for number, span in enumerate(spans) if _meets(span, touched)],
+        "faulty": [number for number, span in enumerate(spans) if meets(span, touched)],
         "hints": {
             "shown": len(flags) + len(omissions),
-            "acted_on": sum(_meets(flag, touched) for flag in flags) + sum(bool(own & omitted) for own in omissions),
+            "acted_on": sum(meets(flag, touched) for flag in flags) + sum(bool(own & omitted) for own in omissions),
             "faults": len(work.marks) if hints else 0,
-            "hinted": sum(_meets(span, flags) for span in marked) + len(omitted & set().union(*omissions)),
+            "hinted": sum(meets(span, flags) for span in marked) + len(omitted & set().union(*omissions)),
         },
     }
-
-
-def _meets(span: Span, others: Sequence[Span]) -> bool:
-    return any(start < span[1] and span[0] < end for start, end in others)

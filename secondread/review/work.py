@@ -29,6 +29,10 @@ class Mark(BaseModel):
     section: str | None = Field(None, description="Where an omission belongs, if known. Filled in for a span.")
     quote: str | None = Field(None, description="The span or the turn. Checked if given, and otherwise filled in.")
 
+    @property
+    def span(self) -> Span | None:
+        return None if self.start is None or self.end is None else (self.start, self.end)
+
 
 class Work(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -56,9 +60,20 @@ class Work(BaseModel):
         }
         return self.model_copy(update=changes)
 
+    def uncorrected(self, parts: Sequence[Part]) -> list[Mark]:
+        """Major faults that plainly remain: spans in untouched sentences, and omissions where nothing was written."""
+        spans = sentence_spans(parts)
+        edited, written = [spans[number] for number in self.edits], any([*self.edits.values(), *self.added.values()])
+        major = (mark for mark in self.marks if mark.severity == "major")
+        return [mark for mark in major if not (meets(mark.span, edited) if mark.span else written)]
+
 
 def sentence_spans(parts: Sequence[Part]) -> list[Span]:
     return [span for part in parts for span in part.sentences]
+
+
+def meets(span: Span, others: Sequence[Span]) -> bool:
+    return any(start < span[1] and span[0] < end for start, end in others)
 
 
 def section_at(parts: Sequence[Part], offset: int) -> str:

@@ -80,7 +80,9 @@ def test_a_draft_comes_back_and_a_stale_tab_cannot_overwrite_it(review_study, ex
     [
         ("approved", CORRECTION, "You changed the text"),
         ("corrected", {"checked": ["flag-0"]}, "The text is unchanged"),
-        ("approved", {"marks": CORRECTION["marks"]}, "A major fault is marked"),
+        ("approved", {"marks": CORRECTION["marks"]}, "still in the report: “58”"),
+        ("corrected", CORRECTION | {"edits": {0: "Autre."}}, "still in the report: “58”"),
+        ("corrected", {"edits": {0: ""}, "marks": CORRECTION["marks"][2:]}, "A major omission"),
         ("rejected", {"checked": ["flag-0"]}, "Say why you reject it"),
         ("corrected", {"edits": dict.fromkeys(range(11), "")}, "Nothing is left"),
         ("", CORRECTION, "Choose a decision"),

@@ -94,7 +94,7 @@ class Visitor:
     """Uses the plain forms, as a browser with scripts off does."""
 
     def __init__(self, link):
-        self._opener = urllib.request.build_opener(
+        self.opener = urllib.request.build_opener(
             urllib.request.HTTPCookieProcessor(), urllib.request.ProxyHandler({})
         )
         self.url = link
@@ -108,6 +108,6 @@ class Visitor:
         return self._open(self.url, urlencode(self.page.fields | fields).encode())
 
     def _open(self, url, data):
-        with self._opener.open(url, data, timeout=60) as response:
+        with self.opener.open(url, data, timeout=60) as response:
             self.page, self.url = Page(response.read().decode(), response.status), response.url
         return self.page

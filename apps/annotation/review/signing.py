@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from apps.annotation import rating
@@ -12,6 +13,8 @@ from apps.annotation.models import Rater
 from apps.annotation.protocols import DECISION
 from apps.annotation.review import drafts
 from apps.annotation.review.models import Review
+from apps.annotation.review.sheets import Sheet
+from secondread.review.correcting import Corrected
 from secondread.review.tallying import tally
 from secondread.review.terms import Decision
 from secondread.review.work import Work
@@ -32,13 +35,7 @@ def _sign(rater: Rater, submission: rating.Submission, draft: drafts.Draft | Non
     if draft and drafts.checked(sheet, draft) != (work, comment):  # Nobody signs what they did not see.
         raise drafts.Stale(saved.revision)
     result, decision = sheet.corrected(work), submission.answers.get(DECISION, "")
-    _check(
-        decision,
-        work,
-        comment,
-        changed=result.text != sheet.report,
-        empty=not any(t for _d, t in result.sections.values()),
-    )
+    _check(decision, sheet, work, result, comment)
     step = rating.submit(rater, replace(submission, comment=comment))
 
     last, stored = assignment.reviews.order_by("version").last(), work.model_dump(mode="json")
@@ -66,16 +63,20 @@ def _sign(rater: Rater, submission: rating.Submission, draft: drafts.Draft | Non
     return step
 
 
-def _check(decision: str, work: Work, comment: str, *, changed: bool, empty: bool) -> None:
+def _check(decision: str, sheet: Sheet, work: Work, result: Corrected, comment: str) -> None:
+    changed = result.text != sheet.report
     if decision not in set(Decision):
         raise Invalid(_("Choose a decision: approved, corrected or rejected."))
     if decision == Decision.REJECTED:
         if not (work.marks or comment):
             raise Invalid(_("Say why you reject it: mark a fault, or write a comment."))
-    elif empty:
+    elif not any(text for _draft, text in result.sections.values()):
         raise Invalid(_("Nothing is left of the report. Write it, or reject it."))
-    elif not changed and any(mark.severity == "major" for mark in work.marks):
-        raise Invalid(_("A major fault is marked, but the text is unchanged. Correct it, or reject the report."))
+    elif left := work.uncorrected(sheet.parts):
+        problem = _("A major fault is still in the report: “{quote}”. Correct it, make it minor, or reject the report.")
+        if left[0].turn is not None:
+            problem = _("A major omission is not made good: “{quote}”. Add it, make it minor, or reject the report.")
+        raise Invalid(problem.format(quote=Truncator(left[0].quote or "").chars(80)))
     elif decision == Decision.APPROVED and changed:
         raise Invalid(_("You changed the text. Approve it with corrections, or undo them."))
     elif decision == Decision.CORRECTED and not changed:
