@@ -12,7 +12,7 @@ from apps.annotation.answers import Invalid
 from apps.annotation.api.guard import study_route
 from apps.annotation.models import Assignment, Rater, Study
 from apps.annotation.review import drafts, pages, signed, training
-from apps.core.api import paginated, validated
+from apps.core.api import paginated_together, validated
 from secondread import errors
 from secondread.review.work import Work
 
@@ -62,7 +62,7 @@ def save_draft(request: Request, rater: Rater) -> Response:
 @study_route(Right.MANAGE, "GET")
 def review_list(request: Request, owner: Rater) -> Response:
     study = _reviewed(owner)
-    return paginated(request, signed.counting(study), lambda review: signed.record(study, review, blind=False))
+    return paginated_together(request, signed.counting(study), lambda page: list(signed.records(study, page)))
 
 
 export = study_route(Right.MANAGE, "GET")(pages.export)

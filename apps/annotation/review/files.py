@@ -19,5 +19,5 @@ def review_file(study: Study, name: str, *, names: bool = False) -> Content:
     if name == "marks.csv":
         return csv_lines(chain([signed.MARK_COLUMNS], signed.mark_rows(study, names=names)))
     if name == "reviews.json":
-        return documents.json_list(signed.records(study))
-    return (f"{signed.as_text(record)}\n{'-' * 40}\n\n" for record in signed.records(study))
+        return documents.json_list(signed.all_records(study))
+    return (f"{signed.as_text(record)}\n{'-' * 40}\n\n" for record in signed.all_records(study))

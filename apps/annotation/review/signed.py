@@ -1,7 +1,9 @@
 """Signed reports, as records, text and rows."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
@@ -10,13 +12,28 @@ from apps.annotation.design import design_of
 from apps.annotation.models import Slot, Study
 from apps.annotation.review.models import Review, stamp
 from apps.annotation.stored import Catalogue
+from apps.corpus.models import document_key
 from secondread.review.figures import Reviewed, review_figures
 from secondread.review.sections import without_emphasis
+from secondread.review.template import Template
 from secondread.review.terms import DECISIONS
 from secondread.text import without_reasoning
 
 MARK_COLUMNS = ("item", "rater", "system", "decision", "kind", "severity", "section", "start", "end", "turn", "quote")
 _CHUNK = 200
+_OF_SLOT = (
+    "system",
+    "summary__text",
+    *(f"item__document__{column}" for column in ("split", "external_id", "language")),
+)
+
+
+class _Draft(NamedTuple):
+    system: str
+    text: str
+    split: str
+    id: str
+    language: str
 
 
 def every_version(study: Study) -> QuerySet[Review]:
@@ -47,17 +64,29 @@ def figures(catalogue: Catalogue) -> dict[str, Any]:
 
 def record(study: Study, review: Review, *, blind: bool) -> dict[str, Any]:
     """One version, with all that led to it. A reviewer's own copy is `blind`: it does not name the system."""
-    versions = list(Review.objects.filter(assignment=review.assignment_id).order_by("version"))
-    slot = Slot.objects.select_related("summary__document").get(item__assignments=review.assignment_id)
-    assert slot.summary, "A review study is never imported, so it has its texts."
-    template, document = design_of(study).phases[0].template, slot.summary.document
-    titles = template.titles() | {section.key: section.title_in(document.language) for section in template.sections}
+    [found] = records(study, [review])
+    return {key: value for key, value in found.items() if key != "system" or not blind}
+
+
+def records(study: Study, reviews: Iterable[Review]) -> Iterator[dict[str, Any]]:
+    template, waiting = design_of(study).phases[0].template, iter(reviews)
+    while chunk := list(islice(waiting, _CHUNK)):
+        assignments, versions = [review.assignment_id for review in chunk], defaultdict(list)
+        for each in Review.objects.filter(assignment__in=assignments).order_by("version"):
+            versions[each.assignment_id].append(each)
+        slots = Slot.objects.filter(item__assignments__in=assignments).values_list("item__assignments", *_OF_SLOT)
+        drafts = {assignment: _Draft(*rest) for assignment, *rest in slots}
+        yield from (_record(r, versions[r.assignment_id], drafts[r.assignment_id], template) for r in chunk)
+
+
+def _record(review: Review, versions: list[Review], draft: _Draft, template: Template) -> dict[str, Any]:
+    titles = template.titles() | {section.key: section.title_in(draft.language) for section in template.sections}
     previous = ["", *(each.digest for each in versions)]
     return {
         "id": review.id,
-        "dialogue": document.key,
-        "language": document.language,
-        **({} if blind else {"system": slot.system}),
+        "dialogue": document_key(draft.split, draft.id),
+        "language": draft.language,
+        "system": draft.system,
         "decision": review.decision,
         "signed_by": review.signer,
         "signed_at": stamp(review.signed_at),
@@ -67,7 +96,7 @@ def record(study: Study, review: Review, *, blind: bool) -> dict[str, Any]:
         "intact": all(each.fingerprint(previous[n]) == each.digest for n, each in enumerate(versions)),
         "seconds": review.seconds,
         "text": review.text,
-        "draft": without_reasoning(slot.summary.text),
+        "draft": without_reasoning(draft.text),
         "sections": [section | {"title": titles[section["key"]]} for section in review.sections],
         "marks": review.work["marks"],
         "comment": review.comment,
@@ -75,8 +104,8 @@ def record(study: Study, review: Review, *, blind: bool) -> dict[str, Any]:
     }
 
 
-def records(study: Study) -> Iterator[dict[str, Any]]:
-    return (record(study, review, blind=False) for review in counting(study).iterator(_CHUNK))
+def all_records(study: Study) -> Iterator[dict[str, Any]]:
+    return records(study, counting(study).iterator(_CHUNK))
 
 
 def as_text(signed: dict[str, Any]) -> str:
