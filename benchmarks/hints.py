@@ -1,9 +1,11 @@
-"""How many planted faults the review hints flag, and how often they flag a clean report."""
+"""The review hints against planted faults, clean reports, and people's scores in the MTS-Dialog study."""
 
 import argparse
+import csv
 import json
+import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from scipy import stats
 from benchmarks.faults import KINDS, Fault, plant
 from secondread.entities.drugs import find_drugs
 from secondread.entities.words import find_words
+from secondread.formats.turns import parse_turns
 from secondread.hints import find_hints
 from secondread.hints.records import Case, Flag, Hints
 from secondread.records import transcript
@@ -21,6 +24,7 @@ from secondread.review.sections import split
 from secondread.review.template import built_in
 
 DRAWS = 2000
+UNNAMED = re.compile("médicament|traitement|comprimé|cachet", re.IGNORECASE)
 
 
 def case(call: Mapping[str, Any], report: str, template: str = "dispatch") -> Case:
@@ -28,13 +32,10 @@ def case(call: Mapping[str, Any], report: str, template: str = "dispatch") -> Ca
 
 
 def new_flags(fault: Fault, clean: str, before: Hints, after: Hints) -> list[Flag]:
-    """Those on the planted words that the clean report did not have in the same place, of whatever kind."""
-    shift = len(fault.text) - len(clean)
-    old = [(flag.start, flag.end) for flag in before.flags]
-    on_it = [flag for flag in after.flags if flag.start < fault.end and fault.start < flag.end]
-    kinds = {flag.kind for flag in before.flags if flag.start < fault.end - shift and fault.start < flag.end}
-    moved = {*old, *((start, end + shift) for start, end in old), *((start + shift, end + shift) for start, end in old)}
-    return [f for f in on_it if (f.start, f.end) not in moved and (fault.kind == "invented" or f.kind not in kinds)]
+    """Those on the planted words, but for any kind that the clean report already had there."""
+    end = fault.end - (len(fault.text) - len(clean))
+    old = {flag.kind for flag in before.flags if flag.start < end and fault.start < flag.end}
+    return [flag for flag in after.flags if flag.start < fault.end and fault.start < flag.end and flag.kind not in old]
 
 
 def names(words: str, dropped: str) -> bool:
@@ -42,6 +43,8 @@ def names(words: str, dropped: str) -> bool:
     ours, theirs = find_words(words, "fr"), find_words(dropped, "fr")
     if drugs := find_drugs(theirs):
         return any(one.is_same(other) for one in find_drugs(ours) for other in drugs)
+    if UNNAMED.search(words) and UNNAMED.search(dropped):
+        return True
     return bool({word.stem for word in ours if len(word.plain) > 3} & {word.stem for word in theirs})
 
 
@@ -88,17 +91,56 @@ def planted(calls_file: Path, reports_file: Path, seeds: int) -> None:
     print(f"Processor time per report: {seconds * 1000:.0f} ms.")
 
 
+def correlations(folder: Path) -> None:
+    """The scores belong to the summaries by row order. Each dialogue has four, so intervals resample dialogues."""
+    summaries = _table(folder / "MTS-Dialog-Automatic-Summaries-ValidationSet.csv")
+    scores = _table(folder / "MTS-Dialog-Manual-Scores4CorrelationStudy.csv")
+    rows, dialogues = [], defaultdict(list)
+    for place, (row, score) in enumerate(zip(summaries, scores, strict=True)):
+        text = row["Automatic Summary"]
+        hints = find_hints(case({"turns": parse_turns(row["Dialogue"]), "language": "en"}, text, "free"))
+        dialogues[row["Dialogue"]].append(place)
+        flags, words = len(hints.flags), len(text.split())
+        rates = float(score["HallucinationRate"]), float(score["OmissionRate"])
+        rows.append((flags, flags / max(len(hints.support), 1), len(hints.omissions), words, *rates))
+    table, groups = np.array(rows), list(dialogues.values())
+    draws = np.random.default_rng(0).integers(len(groups), size=(DRAWS, len(groups)))
+    samples = [stats.spearmanr(table[np.concatenate([groups[at] for at in draw])]).statistic for draw in draws]
+    whole, (low, high) = stats.spearmanr(table).statistic, np.nanpercentile(samples, [2.5, 97.5], axis=0)
+    print("| Spearman's ρ | Hallucination rate | Omission rate |\n|---|---|---|")
+    for at, name in enumerate(["Flags", "Flags per sentence", "Omissions", "Words in the summary"]):
+        cells = [f"{whole[at, rate]:.2f} ({low[at, rate]:.2f} to {high[at, rate]:.2f})" for rate in (-2, -1)]
+        print(f"| {name} | {' | '.join(cells)} |")
+    flagged, invented = table[:, 0] > 0, table[:, -2] > 0
+    print(f"\n{len(table)} summaries of {len(groups)} dialogues. {(table[:, 2] > 0).sum()} have an omission listed.")
+    print(f"With a flag: {flagged[invented].sum()} of the {invented.sum()} in which people found a hallucination,")
+    print(f"and {flagged[~invented].sum()} of the other {(~invented).sum()}.")
+
+
+def _table(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
 def _rows(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text("utf-8").splitlines() if line.strip()]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("calls", type=Path)
-    parser.add_argument("reports", type=Path)
-    parser.add_argument("--seeds", type=int, default=10)
+    studies = parser.add_subparsers(dest="study", required=True)
+    faults = studies.add_parser("planted", help="plant faults in clean French dispatch reports")
+    faults.add_argument("calls", type=Path, help="JSON lines with id, language and turns")
+    faults.add_argument("reports", type=Path, help="JSON lines with id and summaries, of which the first is read")
+    faults.add_argument("--seeds", type=int, default=10)
+    studies.add_parser("mts", help="correlate with people's scores").add_argument(
+        "folder", type=Path, help="MTS-Dialog"
+    )
     options = parser.parse_args()
-    planted(options.calls, options.reports, options.seeds)
+    if options.study == "mts":
+        correlations(options.folder)
+    else:
+        planted(options.calls, options.reports, options.seeds)
 
 
 if __name__ == "__main__":

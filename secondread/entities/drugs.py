@@ -13,7 +13,8 @@ from secondread.entities.words import Word
 from secondread.text import fold
 
 _ALIKE = 88
-_SHORTEST_GUESS = 7
+_SHORTEST_GUESS = 6
+_SHORTEST_NEAR = 8
 _SOUNDS = (
     ("ph", "f"),
     ("y", "i"),
@@ -59,11 +60,11 @@ def _identify(plain: str) -> tuple[frozenset[str], frozenset[str]] | None:
     names, sounds, endings, ordinary = _lexicon()
     if known := names.get(plain) or names.get(plain.removesuffix("s")):
         return known
-    if len(plain) < _SHORTEST_GUESS or plain.removesuffix("s") in ordinary:
+    if len(plain) < _SHORTEST_GUESS or plain.endswith(ordinary) or plain.removesuffix("s").endswith(ordinary):
         return None
     heard = sound(plain)
     near = process.extractOne(heard, sounds.get(heard[:2], {}).keys(), scorer=fuzz.ratio, score_cutoff=_ALIKE)
-    if near and (len(heard) >= _SHORTEST_GUESS or near[0] == heard):
+    if near and (len(heard) >= _SHORTEST_NEAR or near[0] == heard):
         return sounds[heard[:2]][near[0]]
     return (frozenset([heard]), frozenset()) if endings.search(plain) else None
 
@@ -72,7 +73,7 @@ Known = dict[str, tuple[frozenset[str], frozenset[str]]]
 
 
 @cache
-def _lexicon() -> tuple[Known, dict[str, Known], re.Pattern[str], frozenset[str]]:
+def _lexicon() -> tuple[Known, dict[str, Known], re.Pattern[str], tuple[str, ...]]:
     listed = tomllib.loads(files(__package__).joinpath("data/drugs.toml").read_text("utf-8"))
     names: Known = {}
     for family, lines in listed["families"].items():
@@ -84,4 +85,4 @@ def _lexicon() -> tuple[Known, dict[str, Known], re.Pattern[str], frozenset[str]
     for name, known in names.items():
         sounds.setdefault(sound(name)[:2], {})[sound(name)] = known
     endings = re.compile(f"...(?:{'|'.join(listed['endings'].split())})e?s?$")
-    return names, sounds, endings, frozenset(listed["ordinary"].split())
+    return names, sounds, endings, tuple(listed["ordinary"].split())

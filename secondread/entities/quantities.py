@@ -27,13 +27,16 @@ class Unit(NamedTuple):
     size: float = 1
 
 
+BARE = Unit()
+
+
 @dataclass(frozen=True)
 class Quantity:
     value: float
     first: int
     stop: int
     """It takes `words[first:stop]`."""
-    unit: Unit = Unit()
+    unit: Unit = BARE
     implied: bool = False
     """One way to read the words, as 1 for "un" or 38.5 for "trente-huit cinq". It can bear a number out, no more."""
 
@@ -84,7 +87,7 @@ def _numbers(words: Sequence[Word], language: str) -> list[Quantity]:
         elif number := by_start.get(place):
             weak = number.is_ordinal or (number.value == 1 and number.end == place + 1)
             quantity = Quantity(number.value, place, number.end, implied=weak)
-        elif word.plain[0].isdecimal():
+        elif word.written[0].isdecimal():
             # The 2 of "SpO2" is part of a name, but not that of "x2" or "1h20".
             glued = place > 0 and words[place - 1].end == word.start and words[place - 1].plain.isalpha()
             code = glued and plain[place - 1] not in ("h", "x", "m", "g")
@@ -109,7 +112,8 @@ def _with_unit(number: Quantity, plain: Sequence[str], language: str) -> Quantit
     value, stop = number.value, number.stop
     if half := _phrase_at(plain, stop, _halves(language)):
         value, stop = value + 0.5, stop + len(half)
-    place = stop + (stop < len(plain) and plain[stop] in rules.get("before_unit", ()))
+    linked = stop < len(plain) and plain[stop] in rules.get("before_unit", ()) and not _phrase_at(plain, stop, units)
+    place = stop + linked
     if not (name := _phrase_at(plain, place, units)):
         return replace(number, value=value, stop=stop)
     unit, stop = units[name], place + len(name)
@@ -124,7 +128,7 @@ def _joined(one: Quantity, two: Quantity) -> Quantity | None:
     """As in "1 h 30", "deux grammes cinq" and "un mètre soixante"."""
     if one.stop != two.first or not one.unit.measure or two.implied or one.value % 1 or two.value % 1:
         return None
-    if one.unit == ("time", _HOUR) and two.unit in (Unit(), ("time", 60)) and (two.value == 0 or 5 <= two.value < 60):
+    if one.unit == ("time", _HOUR) and two.unit in (BARE, ("time", 60)) and (two.value == 0 or 5 <= two.value < 60):
         return replace(one, value=one.value + two.value / 60, stop=two.stop)
     if one.unit.measure in ("mass", "length", "degree") and not two.unit.measure and two.value < 1000:
         return replace(one, value=float(f"{one.value:.0f}.{two.value:.0f}"), stop=two.stop)
@@ -157,8 +161,9 @@ def _halves(language: str) -> dict[tuple[str, ...], None]:
 @cache
 def _amounts(language: str) -> dict[tuple[str, ...], Quantity]:
     rules = conventions(language)
-    return {
-        plain_words(name): Quantity(value, 0, 0, _units(language).get(plain_words(unit), Unit()), table == "implied")
+    months = enumerate(plain_words(rules.get("months", "")), 1)
+    return {(name,): Quantity(number, 0, 0, implied=True) for number, name in months} | {
+        plain_words(name): Quantity(value, 0, 0, _units(language).get(plain_words(unit), BARE), table == "implied")
         for table in ("amounts", "implied")
         for value, unit, names in rules.get(table, ())
         for name in names.split(",")

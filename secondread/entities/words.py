@@ -16,12 +16,13 @@ _TOKEN = re.compile(
     rf"""
     (?P<skipped><NA>|(?<![\w-]){_LETTER}++-(?![\w\u200b]))  # Inaudible, or broken off: "para- paracétamol".
     | \d{{1,3}}(?:[ \xa0\u202f]000|,\d00)+(?!\d) | \d+(?:[.,]\d+)?
+    | (?-i:(?<![\w'’])[A-Z](?:\ [A-Z])+(?![\w'’]))  # Spelt out: "E C G".
     | {_LETTER}+?(?=n['’]t\b) | n['’]t\b | {_LETTER}+(?:[\u200b\xad]{_LETTER}+)*
     | [.,;:!?()/%°+…–—\n] | (?<=\s)-(?=\s)
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_INVISIBLE = str.maketrans("", "", "\u200b\xad")
+_INVISIBLE = str.maketrans("", "", "\u200b\xad ")
 
 
 class Word(NamedTuple):
@@ -54,6 +55,8 @@ def plain_words(phrase: str) -> tuple[str, ...]:
 def _forms(token: str, language: str) -> tuple[str, str, str]:
     written = unicodedata.normalize("NFC", token.translate(_INVISIBLE))
     plain = fold(written) or written
+    if own := _kept_apart(language).get(plain):
+        return written, plain, own
     try:
         # A stemmer is not safe across threads, and costs next to nothing to make.
         stem = Stemmer.Stemmer(language, 0).stemWord(plain)
@@ -61,3 +64,8 @@ def _forms(token: str, language: str) -> tuple[str, str, str]:
         stem = plain
     # Without its accents, "tombée" keeps an e that "tomber" loses.
     return written, plain, stem.rstrip("e") if language == "fr" and len(stem.rstrip("e")) > 2 else stem
+
+
+@cache
+def _kept_apart(language: str) -> dict[str, str]:
+    return {word: f"{group.split()[0]}_" for group in conventions(language).get("apart", ()) for word in group.split()}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 
 from secondread.entities.drugs import Drug
+from secondread.entities.quantities import Quantity
 from secondread.entities.words import find_words
 from secondread.hints.lexicon import lexicon_for
 from secondread.hints.reading import LIGHT, Reading, Term
@@ -18,6 +19,7 @@ from secondread.records import Turn
 _ANSWER_WITHIN = 7
 _TURNS_TO_ANSWER = 3
 _SAME_ROOT = 5
+_DISPUTED_WORDS = 6
 
 
 class Mention(NamedTuple):
@@ -34,12 +36,16 @@ class Call:
 
     def __init__(self, turns: Sequence[Turn], language: str, written: Sequence[Reading] | None = None) -> None:
         self.turns, self.language, self.lexicon = turns, language, lexicon_for(language)
-        self.readings = written or [Reading(find_words(t["text"], language), language, spoken=True) for t in turns]
+        self.readings = (
+            list(written)
+            if written is not None
+            else [Reading(find_words(t["text"], language), language, spoken=True) for t in turns]
+        )
         self.answers: dict[int, int] = {}
         """For a turn that asks something, the turn that replies."""
         self._mentions: defaultdict[str, list[Mention]] = defaultdict(list)
         for place, reading in enumerate(self.readings):
-            if not written:
+            if written is None:
                 self._settle_questions(place)
             for term in reading.every_term:
                 for sense, sign in term.senses.items():
@@ -64,11 +70,15 @@ class Call:
 
     def rarity(self, turns: int) -> float:
         """From 1 for what one turn says, towards 0 for what all do."""
-        return math.log(1 + len(self.turns) / turns) / math.log(1 + len(self.turns))
+        return math.log(1 + len(self.turns) / turns) / math.log(1 + max(len(self.turns), 1))
 
     @cached_property
     def drugs(self) -> list[tuple[int, Drug]]:
         return [(turn, drug) for turn, reading in enumerate(self.readings) for drug in reading.drugs.values()]
+
+    @cached_property
+    def quantities(self) -> list[tuple[int, Quantity]]:
+        return [(turn, quantity) for turn, reading in enumerate(self.readings) for quantity in reading.quantities]
 
     @cached_property
     def vocabulary(self) -> set[str]:
@@ -89,40 +99,75 @@ class Call:
         return found
 
     def _settle_questions(self, place: int) -> None:
-        reading = self.readings[place]
-        marks = [at for at, word in enumerate(reading.words) if word.plain in (".", "?", "!")]
-        bounds = list(zip([0, *(at + 1 for at in marks)], [*marks, len(reading.words)], strict=True))
-        asked = [(first, stop) for first, stop in bounds if self._is_question(reading, first, stop)]
-        later = range(place + 1, min(place + 1 + _TURNS_TO_ANSWER, len(self.turns)))
-        speaker = self.turns[place]["speaker"]
-        reply = next((at for at in later if not speaker or self.turns[at]["speaker"] != speaker), None)
+        reading, asked, reply = self.readings[place], self._asked(place), self._reply(place)
         answer = self._answer(reply) if reply is not None else ""
         if reply is not None and (asked or answer in ("yes", "no", "yes_to_negative")):
             self.answers[place] = reply
+        if not asked and answer == "no":
+            _dispute(reading.every_term)
         for first, stop in asked:
-            if not self.lexicon.has_cue(reading.words[first:stop], "open_question") or answer == "no":
-                terms = [term for term in reading.every_term if first <= term.first < stop]
-                _settle(terms, answer if (first, stop) == asked[-1] or answer == "no" else "")
+            words = reading.words[first:stop]
+            if not self.lexicon.has_cue(words, "open_question") or answer == "no":
+                # No to "d'autres médicaments ?" leaves those already named standing.
+                bears = not self.lexicon.has_cue(words, "besides") if answer == "no" else (first, stop) == asked[-1]
+                _settle([term for term in reading.every_term if first <= term.first < stop], reading, answer * bears)
 
-    def _is_question(self, reading: Reading, first: int, stop: int) -> bool:
-        marked = stop < len(reading.words) and reading.words[stop].plain == "?"
-        return marked or self.lexicon.has_cue(reading.words[first:stop], "asking")
+    def _asked(self, turn: int) -> list[tuple[int, int]]:
+        """Where its questions start and stop."""
+        words = self.readings[turn].words
+        marks = [at for at, word in enumerate(words) if word.plain in (".", "?", "!")]
+        bounds = zip([0, *(at + 1 for at in marks)], [*marks, len(words)], strict=True)
+        return [
+            (first, stop)
+            for first, stop in bounds
+            if (stop < len(words) and words[stop].plain == "?") or self.lexicon.has_cue(words[first:stop], "asking")
+        ]
+
+    def _reply(self, turn: int) -> int | None:
+        """The next turn by someone else, unless another question comes first."""
+        speaker = self.turns[turn]["speaker"]
+        for later in range(turn + 1, min(turn + 1 + _TURNS_TO_ANSWER, len(self.turns))):
+            if not speaker or self.turns[later]["speaker"] != speaker:
+                return later
+            if self._asked(later):
+                break
+        return None
 
     def _answer(self, turn: int) -> str:
-        for first, _, roles in self.lexicon.cues_in(self.readings[turn].words[: _ANSWER_WITHIN + 3]):
-            for answer in ("unsure", "no", "yes", "yes_to_negative"):
-                if answer in roles and first < _ANSWER_WITHIN:
-                    return answer
-        return ""
+        """The yes or no that opens a turn. One that wavers between them is unsure."""
+        words, heard, reached = self.readings[turn].words, [], 0
+        for first, stop, roles in self.lexicon.cues_in(words[: _ANSWER_WITHIN + 3]):
+            answer = next((role for role in ("unsure", "no", "yes", "yes_to_negative") if role in roles), "")
+            opens = all(word.plain in self.lexicon.grammar or not word.plain.isalpha() for word in words[:first])
+            fresh = "bare_answer" in roles or (opens and not self.lexicon.has_cue(words[:first], "opener"))
+            if answer and reached <= first < _ANSWER_WITHIN and fresh:
+                heard.append(answer)
+                reached = stop
+        return "unsure" if {"yes", "no"} <= set(heard) else next(iter(heard), "")
 
 
-def _settle(terms: Sequence[Term], answer: str) -> None:
+def _settle(terms: Sequence[Term], reading: Reading, answer: str) -> None:
     """Gives a question's terms the stance of its answer. In a run-on turn, that bears on the last clause only."""
     last = max((term.clause for term in terms if term.weight > LIGHT), default=0)
+    head = min((term.first for term in terms if term.clause >= last and term.weight > LIGHT), default=0)
+    confirms = reading.lexicon.has_cue(reading.words[-6:], "yes")
     for term in terms:
-        if answer == "yes" or term.stance == UNSURE:
+        term.asked = True
+        # Yes to "elle respire pas ?" could mean either, unless the question asks to confirm: "…, c'est ça ?"
+        if term.stance == UNSURE or (answer == "yes" and (term.stance == AFFIRMED or confirms)):
             continue
-        if term.clause < last:
-            term.stance = UNSURE if answer != "yes_to_negative" else term.stance
+        # No to "de l'eau sur les brûlures ?" denies the water only.
+        before = reading.words[max(0, term.first - 3) : term.first]
+        given = (term.first > head and reading.lexicon.has_cue(before[-1:], "definite")) or reading.lexicon.has_cue(
+            before, "hindrance"
+        )
+        if answer == "yes_to_negative":
+            term.stance = AFFIRMED if term.clause >= last else term.stance
         else:
-            term.stance = {"no": DENIED, "yes_to_negative": AFFIRMED}.get(answer, UNSURE)
+            term.stance = DENIED if answer == "no" and term.clause >= last and not given else UNSURE
+
+
+def _dispute(terms: Sequence[Term]) -> None:
+    """A statement that is met with "non" is no longer a fact."""
+    for term in terms:
+        term.stance = min(term.stance, UNSURE) if term.clause >= terms[-1].clause - _DISPUTED_WORDS else term.stance

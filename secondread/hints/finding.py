@@ -1,51 +1,82 @@
-"""Hints from words alone."""
+"""Puts a report's hints together."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from secondread.entities.words import find_words
 from secondread.hints.call import Call
 from secondread.hints.negation import flipped
-from secondread.hints.omissions import question_omissions, safety_omissions
+from secondread.hints.omissions import safety_omissions
 from secondread.hints.particulars import unheard_drugs, unheard_names, unheard_numbers
+from secondread.hints.questions import question_omissions
 from secondread.hints.reading import Reading
 from secondread.hints.records import Case, Flag, Hints
-from secondread.hints.support import Support, find_support, lacks_support
+from secondread.hints.support import Support, find_support, lacks_support, only_supposed
 from secondread.review.sections import Span, is_placeholder
 
-_INFERRED_SECTIONS = frozenset({"diagnosis", "assessment"})
+# Keys of the built-in templates. A study's own template gets the same treatment by using them.
+_INFERRED = frozenset({"diagnosis", "assessment"})
+_ADVICE = frozenset({"plan", "decision"})
+_TREATMENT = "medication"
+
+
+class _Sentence(NamedTuple):
+    section: str
+    span: Span
+    reading: Reading
+    """Has no words for a placeholder."""
 
 
 def find_hints(case: Case) -> Hints:
     """Takes time in proportion to the call's length times the report's."""
     language = case.language.lower().replace("_", "-").partition("-")[0]
     call = Call(case.turns, language)
-    spans = [(part.key, span) for part in case.parts for span in part.sentences]
-    sentences = [Reading(find_words(case.report, language, *span), language, spoken=False) for _, span in spans]
-    support: list[Sequence[int]] = []
-    flags: list[Flag] = []
-    for (key, span), sentence in zip(spans, sentences, strict=True):
-        if is_placeholder(case.report[slice(*span)]):
-            support.append([])
-            continue
-        found = find_support(sentence, call)
-        inferred = key in _INFERRED_SECTIONS or call.lexicon.has_cue(sentence.words, "inference")
-        support.append(found.turns)
-        flags += sorted(_flags(sentence, span, found, call, inferred), key=lambda flag: flag.start)
-    report = Call([{"speaker": "", "text": case.report[slice(*span)]} for _, span in spans], language, sentences)
-    omissions = safety_omissions(call, report)
-    return Hints(support, flags, omissions + question_omissions(case.questions, call, report, omissions))
+    sentences = [_read(case.report, part.key, span, language) for part in case.parts for span in part.sentences]
+    supports = [find_support(sentence.reading, call) for sentence in sentences]
+    flags = [flag for pair in zip(sentences, supports, strict=True) for flag in _apart(_flags(*pair, call))]
+
+    texts = (case.report[slice(*sentence.span)] for sentence in sentences)
+    report = Call([{"speaker": "", "text": text} for text in texts], language, [s.reading for s in sentences])
+    treated = None
+    if any(part.key == _TREATMENT for part in case.parts):
+        treated = any(sentence.reading.words for sentence in sentences if sentence.section == _TREATMENT)
+    omissions = safety_omissions(call, report, treated=treated)
+    omissions += question_omissions(case.questions, call, report, omissions)
+    return Hints([support.turns for support in supports], flags, omissions)
 
 
-def _flags(sentence: Reading, span: Span, support: Support, call: Call, inferred: bool) -> Iterator[Flag]:
-    """They never overlap: the most precise one stands."""
-    found = [*unheard_numbers(sentence, call, support.turns, inferred=inferred), *unheard_drugs(sentence, call)]
-    found += unheard_names(sentence, call)
+def _read(report: str, section: str, span: Span, language: str) -> _Sentence:
+    words = [] if is_placeholder(report[slice(*span)]) else find_words(report, language, *span)
+    return _Sentence(section, span, Reading(words, language, spoken=False))
+
+
+def _flags(sentence: _Sentence, support: Support, call: Call) -> Iterator[Flag]:
+    """The most precise first."""
+    section, span, reading = sentence
+    inferred = section in _INFERRED or (not section and call.lexicon.has_cue(reading.words, "inference"))
+    yield from unheard_numbers(reading, call, support.turns, inferred=inferred)
+    yield from unheard_drugs(reading, call)
+    if not call.lexicon.grammar:
+        return
+    # A diagnosis is the writer's own: the call need not name it, it may bear a name, and it is there to be ruled out.
     if not inferred:
-        found += flipped(sentence, call)
-    if call.lexicon.grammar and lacks_support(support, inferred=inferred):
-        found.append(Flag("unsupported", *span, support.turns))
+        yield from unheard_names(reading, call, treatment=section == _TREATMENT)
+        yield from flipped(reading, call, advice=section in _ADVICE)
+        if lacks_support(support):
+            yield Flag("unsupported", *span, support.turns)
+        for term in support.found if section not in _ADVICE else ():
+            if only_supposed(term, call):
+                yield Flag("unsupported", *reading.span(term.first, term.stop), support.turns)
+    # A side or a joint is neither paraphrase nor inference, however well the rest is supported.
+    for term in support.missing:
+        if not call.lexicon.topics["site"].isdisjoint(term.senses):
+            yield Flag("unsupported", *reading.span(term.first, term.stop), support.turns)
+
+
+def _apart(flags: Iterator[Flag]) -> Sequence[Flag]:
+    """In the order of the text. Of two that overlap, the first one found stands."""
     kept: list[Flag] = []
-    for flag in found:
+    for flag in flags:
         if all(flag.end <= other.start or other.end <= flag.start for other in kept):
             kept.append(flag)
-            yield flag
+    return sorted(kept, key=lambda flag: flag.start)

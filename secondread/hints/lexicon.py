@@ -28,6 +28,7 @@ class Lexicon:
     topics: Mapping[str, frozenset[str]] = field(default_factory=dict)
     cues: Mapping[Phrase, frozenset[str]] = field(default_factory=dict)
     """The roles of plain words."""
+    denial_crosses_commas: bool = False
 
     def cues_in(self, words: Sequence[Word]) -> Iterator[tuple[int, int, frozenset[str]]]:
         """Where each cue starts and stops, and its roles. At each place, the longest comes first."""
@@ -36,6 +37,9 @@ class Lexicon:
             for stop in range(min(first + LONGEST, len(plain)), first, -1):
                 if roles := self.cues.get(plain[first:stop]):
                     yield first, stop, roles
+
+    def knows(self, word: Word) -> bool:
+        return word.plain in self.grammar or word.stem in self.light or (word.stem,) in self.means
 
     def has_cue(self, words: Sequence[Word], role: str) -> bool:
         return any(role in roles for _, _, roles in self.cues_in(words))
@@ -75,6 +79,7 @@ def lexicon_for(language: str) -> Lexicon:
         frozenset(_meaning(line) for line, kind in kinds.items() if kind == "clinical"),
         {topic: frozenset(map(_meaning, names.split(","))) for topic, names in listed["topics"].items()},
         dict(cues),
+        listed["denial_crosses_commas"],
     )
 
 

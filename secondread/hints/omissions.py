@@ -1,38 +1,44 @@
-"""What the call says and the report may lack: safety-critical mentions first, then the answers to questions."""
+"""What the call says and the report may lack: allergies, medication, the decision, the age and durations."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from secondread.entities.quantities import Quantity
-from secondread.entities.words import find_words
-from secondread.hints.call import Call
-from secondread.hints.particulars import is_heard
-from secondread.hints.reading import LIGHT, Reading, Term
-from secondread.hints.records import Omission, Question
-from secondread.hints.stance import AFFIRMED, DENIED
-from secondread.hints.support import find_support
+from secondread.hints.call import Call, Mention
+from secondread.hints.particulars import turns_saying
+from secondread.hints.reading import CLINICAL, LIGHT, Reading, Term
+from secondread.hints.records import Omission
+from secondread.hints.stance import AFFIRMED, DENIED, UNSURE
 
 _MOST_OF_A_KIND = {"allergy": 5, "medication": 8, "decision": 2, "age": 2, "duration": 3}
-_MOST_QUESTIONS = 5
-_YEAR, _MONTH = 31_557_600, 2_629_800
+_LIST_LINES = 4
+_NEAR = 4
+_MEDICAL_SHARE = 0.1
+_MONTH = 2_629_800
 
 
-def safety_omissions(call: Call, report: Call) -> list[Omission]:
-    """`report` has a turn for each sentence. Ages and durations count only in a call about someone's health."""
-    medical = _is_medical(call)
-    found = [*_allergies(call, report), *_medication(call, report)]
-    found += [*_decision(call, report), *_times(call, report)] if medical else []
+def safety_omissions(call: Call, report: Call, *, treated: bool | None) -> list[Omission]:
+    """The gravest first. All but allergies count only in a call about someone's health.
+
+    `treated` is whether the report's section on treatment says anything, or None if it has no such section.
+    """
+    found = list(_allergies(call, report))
+    if _is_medical(call):
+        found += list(_medication(call, report)) or _unnamed_medication(call, report, treated)
+        found += [*_decision(call, report), *_times(call, report)]
     kept: list[Omission] = []
-    for kind, most in _MOST_OF_A_KIND.items():
-        fresh = (o for o in found if o.kind == kind and not any(o.words.lower() in k.words.lower() for k in kept))
-        for omission in islice(fresh, most):
-            kept.append(omission)  # noqa: PERF402  # `fresh` reads what is kept so far.
+    for omission in sorted(found, key=lambda omission: list(_MOST_OF_A_KIND).index(omission.kind)):
+        room = sum(other.kind == omission.kind for other in kept) < _MOST_OF_A_KIND[omission.kind]
+        if room and not any(omission.words.lower() in other.words.lower() for other in kept):
+            kept.append(omission)
     return kept
 
 
 def _is_medical(call: Call) -> bool:
-    terms = [term for reading in call.readings for term in reading.terms if term.weight > LIGHT]
-    return sum(not call.lexicon.clinical.isdisjoint(term.senses) for term in terms) > 0.1 * len(terms)
+    weights = [term.weight for reading in call.readings for term in reading.terms if term.weight > LIGHT]
+    return weights.count(CLINICAL) > _MEDICAL_SHARE * len(weights)
 
 
 def _quote(call: Call, turn: int, first: int, stop: int) -> str:
@@ -46,7 +52,12 @@ def _exchange(call: Call, turn: int) -> list[int]:
 
 def _allergies(call: Call, report: Call) -> Iterator[Omission]:
     for topic in call.lexicon.topics.get("allergy", ()):
-        noted = [report.readings[mention.turn] for mention in report.of(topic) if mention.stance != 0]
+        noted = [
+            reading
+            for mention in report.of(topic)
+            if mention.stance != UNSURE
+            for reading in report.readings[mention.turn : mention.turn + _reach(report.readings[mention.turn])]
+        ]
         named = set().union(*(reading.senses for reading in noted))
         affirmed = [mention for mention in call.of(topic) if mention.stance == AFFIRMED]
         causes = [found for mention in call.of(topic) for found in _allergens(call, mention.turn, mention.term)]
@@ -61,31 +72,50 @@ def _allergies(call: Call, report: Call) -> Iterator[Omission]:
             yield Omission("allergy", _quote(call, turn, term.first, term.stop), _exchange(call, turn))
 
 
+def _reach(sentence: Reading) -> int:
+    """ "Allergies :" goes on in the lines below."""
+    return _LIST_LINES if sentence.words[-1].plain == ":" or len(sentence.words) == 1 else 1
+
+
 def _allergens(call: Call, turn: int, allergy: Term) -> Iterator[tuple[int, int, Term]]:
-    """What follows "allergique à", or the reply to a question about allergies: its turn, where to quote from, itself."""
-    reading = call.readings[turn]
-    after = [term for term in reading.terms if 0 <= term.first - allergy.stop < 4 and term.weight > LIGHT]
-    after = [term for term in after if term.clause == allergy.clause and not _is_general(term, call)]
-    if allergy.stance == AFFIRMED and after:
-        yield turn, allergy.first, after[0]
-        listed = [term for term in reading.terms if term.first in reading.drugs and 0 <= term.first - after[0].stop < 4]
-        yield from ((turn, term.first, term) for term in listed if term.stance == AFFIRMED)
-    elif (reply := call.answers.get(turn)) is not None:
+    """What follows "allergique à", or answers a question on allergies: its turn, where to quote from, and itself."""
+    named = [term for term in _candidates(call, turn, allergy.stop) if term.first - allergy.stop < _NEAR]
+    if allergy.stance == AFFIRMED and named and named[0].clause == allergy.clause:
+        yield turn, allergy.first, named[0]
+        listed = _candidates(call, turn, named[0].stop)
+        yield from ((turn, term.first, term) for term in listed if term.first in call.readings[turn].drugs)
+    elif (reply := call.answers.get(turn)) is not None and allergy.stance != DENIED:
         answer = call.readings[reply]
-        terms = [t for t in answer.terms if t.weight > LIGHT and t.stance == AFFIRMED and not _is_general(t, call)]
-        drugs = [term for term in terms if term.first in answer.drugs and term.first < 12]
-        others = [term for term in terms[:1] if term.first < 7 and allergy.stance == AFFIRMED]
-        yield from ((reply, term.first, term) for term in (drugs if allergy.stance != DENIED else []) or others)
+        terms = [] if not answer.senses.isdisjoint(allergy.senses) else _candidates(call, reply, 0)
+        others = [term for term in terms[:1] if term.first < 2 * _NEAR and allergy.stance == AFFIRMED]
+        yield from ((reply, term.first, term) for term in [t for t in terms if t.first in answer.drugs] or others)
+
+
+def _candidates(call: Call, turn: int, first: int) -> list[Term]:
+    """What could be an allergen from there on, until the talk turns to what the patient takes."""
+    reading, reach = call.readings[turn], first + 3 * _NEAR
+    turned = (at for at, _, roles in call.lexicon.cues_in(reading.words[first:reach]) if "taking" in roles)
+    stop = first + next(turned, 3 * _NEAR)
+    terms = [term for term in reading.terms if first <= term.first < stop and term.stance != DENIED]
+    return [term for term in terms if term.weight > LIGHT and not _is_general(term, call)]
 
 
 def _is_general(term: Term, call: Call) -> bool:
     """Such as "médicament", or "allergie" again."""
-    return not {*call.lexicon.implies.get(("@any",), ()), *call.lexicon.topics["allergy"]}.isdisjoint(term.senses)
+    return not {
+        *call.lexicon.implies.get(("@any",), ()),
+        *call.lexicon.topics["allergy"],
+        *call.lexicon.topics["site"],
+    }.isdisjoint(term.senses)
 
 
 def _medication(call: Call, report: Call) -> Iterator[Omission]:
     seen: set[str] = set()
-    classes = call.lexicon.topics.get("treatment", frozenset())
+    # "Un anticoagulant" counts only where the call does not name it.
+    named = {
+        sense for reading in call.readings for t in reading.terms if t.first in reading.drugs for sense in t.implies
+    }
+    classes = call.lexicon.topics.get("treatment", frozenset()) - named
     for turn, reading in enumerate(call.readings):
         for term in reading.terms:
             treats = term.first in reading.drugs or not classes.isdisjoint(term.senses)
@@ -94,13 +124,33 @@ def _medication(call: Call, report: Call) -> Iterator[Omission]:
                 yield Omission("medication", _quote(call, turn, term.first, term.stop), _exchange(call, turn))
 
 
+def _unnamed_medication(call: Call, report: Call, treated: bool | None) -> Iterator[Omission]:
+    """ "Elle prend des cachets", where the report's section on treatment is blank, or nothing in it mentions any."""
+    for topic in call.lexicon.topics.get("medication", ()):
+        taken = [
+            found for found in call.of(topic) if found.direct and found.stance == AFFIRMED and _is_taken(call, found)
+        ]
+        if taken and not (report.of(topic) if treated is None else treated):
+            turn, _, term, _ = taken[0]
+            first = max(term.clause, term.first - 5)
+            yield Omission("medication", _quote(call, turn, first, term.stop), _exchange(call, turn))
+
+
+def _is_taken(call: Call, mention: Mention) -> bool:
+    first, stop = mention.term.first, mention.term.stop
+    return call.lexicon.has_cue(call.readings[mention.turn].words[max(0, first - 5) : stop + 6], "taking")
+
+
 def _decision(call: Call, report: Call) -> Iterator[Omission]:
-    """The last means that anyone speaks of sending, or place of going to."""
+    """The last means sent or place advised by the doctor, who is taken to be whoever asks most."""
+    askers = Counter(call.turns[turn]["speaker"] for turn in call.answers)
+    doctor = max(askers, key=askers.__getitem__, default=None)
     sent = [
         mention
         for means in sorted(call.lexicon.topics.get("decision", ()))
         for mention in call.of(means)
         if mention.direct and mention.stance == AFFIRMED and _is_sent(call, mention.turn, mention.term)
+        if doctor in (None, call.turns[mention.turn]["speaker"])
     ]
     if sent:
         turn, _, term, _ = max(sent, key=lambda mention: (mention.turn, mention.term.first))
@@ -113,14 +163,46 @@ def _is_sent(call: Call, turn: int, term: Term) -> bool:
 
 
 def _times(call: Call, report: Call) -> Iterator[Omission]:
-    seen: list[Quantity] = []
+    """Once the report has an age from the call, the others are taken to be other people's."""
+    told = [
+        (quantity, found, bool(turns_saying(quantity, call.readings[turn], report)))
+        for turn, quantity in _spans_of_time(call)
+        if (found := _time_omitted(quantity, turn, call))
+    ]
+    aged = any(reported and found.kind == "age" for _, found, reported in told)
+    seen = set()
+    for quantity, found, reported in told:
+        if not reported and not (aged and found.kind == "age") and (quantity.value, quantity.unit) not in seen:
+            seen.add((quantity.value, quantity.unit))
+            yield found
+    if not any(found.kind == "duration" for _, found, _ in told):
+        yield from islice(_onsets(call, report), 1)
+
+
+def _spans_of_time(call: Call) -> list[tuple[int, Quantity]]:
+    """A range, as in "trois ou quatre jours", is one."""
+    found: list[tuple[int, Quantity]] = []
+    for turn, quantity in call.quantities:
+        if quantity.unit.measure == "time" and not quantity.implied:
+            ranged = (
+                found
+                and (found[-1][0], found[-1][1].unit) == (turn, quantity.unit)
+                and quantity.first - found[-1][1].stop < 2
+            )
+            found.append((turn, replace(quantity, first=found.pop()[1].first) if ranged else quantity))
+    return found
+
+
+def _onsets(call: Call, report: Call) -> Iterator[Omission]:
+    """As in "depuis hier", where the report has neither that word nor any span of hours or days."""
+    if any(quantity.unit.measure == "time" and quantity.unit.size < _MONTH for _, quantity in report.quantities):
+        return
     for turn, reading in enumerate(call.readings):
-        for quantity in reading.quantities:
-            if quantity.unit.measure != "time" or quantity.implied or any(map(quantity.equals, seen)):
-                continue
-            if (found := _time_omitted(quantity, turn, call)) and not is_heard(quantity, reading, report):
-                seen.append(quantity)
-                yield found
+        for first, stop, roles in call.lexicon.cues_in(reading.words):
+            if "onset" in roles and reading.stances[first].value == AFFIRMED:
+                named = [term for term in reading.terms if term.stop == stop]
+                if not any(map(report.mentions, named)):
+                    yield Omission("duration", _quote(call, turn, first, stop), [turn])
 
 
 def _time_omitted(quantity: Quantity, turn: int, call: Call) -> Omission | None:
@@ -140,47 +222,3 @@ def _time_omitted(quantity: Quantity, turn: int, call: Call) -> Omission | None:
     if has_cue(asked, "since"):
         return Omission("duration", _quote(call, turn, quantity.first, quantity.stop), [call.questions[turn], turn])
     return None
-
-
-def question_omissions(
-    questions: Sequence[Question], call: Call, report: Call, listed: Sequence[Omission]
-) -> list[Omission]:
-    """The heaviest first. Within a weight, those that a model failed come before those that only seem missing."""
-
-    def read(text: str) -> Reading:
-        return Reading(find_words(text, call.language), call.language, spoken=False)
-
-    found: list[Omission] = []
-    covered = [read(omission.words) for omission in listed]
-    for asked in sorted(questions, key=lambda question: (-question.weight, not question.failed)):
-        if len(found) == _MOST_QUESTIONS or asked.weight <= 0 or asked.failed is False:
-            continue
-        answer, whole = read(asked.answer), read(f"{asked.question} {asked.answer}")
-        # A bare yes or no is about what the question names.
-        point = answer if _particulars(answer) else read(asked.question)
-        if (asked.failed or not _is_reported(point, report)) and not any(_overlaps(point, other) for other in covered):
-            covered.append(point)
-            found.append(Omission("question", asked.answer, find_support(whole, call).turns, asked.question))
-    return found
-
-
-def _particulars(reading: Reading) -> list[Term | Quantity]:
-    return [*(t for t in reading.terms if t.weight > LIGHT), *(q for q in reading.quantities if not q.implied)]
-
-
-def _is_reported(point: Reading, report: Call) -> bool:
-    support = find_support(point, report)
-    numbers = all(quantity.implied or is_heard(quantity, point, report) for quantity in point.quantities)
-    drugs = not any(term.first in point.drugs for term in support.missing)
-    return numbers and drugs and len(support.missing) <= len(support.found)
-
-
-def _overlaps(point: Reading, other: Reading) -> bool:
-    """Whether half or more of what it says is listed already."""
-    shared = [
-        any(map(item.equals, other.quantities))
-        if isinstance(item, Quantity)
-        else not other.senses.isdisjoint(item.senses)
-        for item in _particulars(point)
-    ]
-    return bool(shared) and 2 * sum(shared) >= len(shared)

@@ -6,12 +6,13 @@ from secondread.entities.drugs import sounds_alike
 from secondread.entities.names import find_names
 from secondread.entities.quantities import SPELLED_LANGUAGES, Quantity
 from secondread.hints.call import Call
-from secondread.hints.reading import LIGHT, PLAIN, Reading
+from secondread.hints.reading import CLINICAL, LIGHT, Reading, Term
 from secondread.hints.records import Flag
 
 _DOSES = frozenset({"mass", "volume", "tablet", "puff", "drop", "sachet", "unit"})
 _EMERGENCY_NUMBERS = frozenset({15, 17, 18, 112, 115, 911, 999})
 _KILOGRAM = 1000
+_DAYS_IN_MONTH = 31
 _MOST_TURNS = 3
 
 
@@ -19,17 +20,31 @@ def unheard_numbers(sentence: Reading, call: Call, turns: Sequence[int], *, infe
     """`turns` support the sentence. A flag points to those that give the same measure, else to these."""
     for quantity in sentence.quantities if call.language in SPELLED_LANGUAGES else ():
         graded = inferred and quantity.unit.measure in ("", "degree")  # "Brûlure du 2e degré".
-        if quantity.implied or graded or is_label(quantity, sentence) or is_heard(quantity, sentence, call):
+        worded = any(term.parts and term.first == quantity.first for term in sentence.terms)  # "Deux-roues".
+        if quantity.implied or graded or worded or is_label(quantity, sentence):
             continue
-        measure = quantity.unit.measure
+        heard = turns_saying(quantity, sentence, call)
         rivals = [
             turn
-            for turn, reading in enumerate(call.readings)
-            if measure and any(other.unit == quantity.unit and not other.implied for other in reading.quantities)
+            for turn, other in call.quantities
+            if quantity.unit.measure and other.unit == quantity.unit and not other.implied and turn not in heard
         ]
-        dose = measure in _DOSES and quantity.unit.size < _KILOGRAM
-        where = sorted(rivals, key=lambda turn: turn not in turns)[:_MOST_TURNS] or turns
-        yield Flag("dose" if dose else "number", *sentence.span(quantity.first, quantity.stop), where)
+        if not heard or _belongs_elsewhere(quantity, sentence, heard, rivals, call):
+            dose = quantity.unit.measure in _DOSES and quantity.unit.size < _KILOGRAM
+            where = sorted(set(rivals), key=lambda turn: (turn not in turns, turn))[:_MOST_TURNS] or turns
+            yield Flag("dose" if dose else "number", *sentence.span(quantity.first, quantity.stop), where)
+
+
+def _belongs_elsewhere(
+    quantity: Quantity, sentence: Reading, heard: Sequence[int], rivals: Sequence[int], call: Call
+) -> bool:
+    """Whether the call gives another figure for what the clause is about, and this one only for something else."""
+    clause = sentence.stances[quantity.first].clause
+    topics = [term for term in sentence.terms if term.clause == clause and term.weight == CLINICAL]
+    others = {turn for other in sentence.quantities for turn in turns_saying(other, sentence, call)}
+    return any(_is_about(topics, turn, call) for turn in rivals if turn not in others) and not any(
+        _is_about(topics, turn, call) for turn in heard
+    )
 
 
 def is_label(quantity: Quantity, reading: Reading) -> bool:
@@ -39,19 +54,28 @@ def is_label(quantity: Quantity, reading: Reading) -> bool:
     return ringable and (reading.lexicon.has_cue(before, "label") or any(word.plain == "(" for word in before))
 
 
-def is_heard(quantity: Quantity, sentence: Reading, call: Call) -> bool:
-    """The same amount of the same measure, or the bare number where the talk is of the same thing."""
-    for turn, reading in enumerate(call.readings):
-        for other in reading.quantities:
-            if quantity.unit.measure and other.unit.measure:
-                if quantity.equals(other) or _same_hour(quantity, other):
-                    return True
-            elif _same_figure(quantity, other) and not is_label(other, reading):
-                # A reply such as "quatre-vingt-cinq" takes its subject from the question.
-                replies = turn in call.questions and not other.unit.measure and not _counts_something(other, reading)
-                if (replies and not other.implied) or not call.lexicon.grammar or _same_subject(sentence, turn, call):
-                    return True
-    return False
+def turns_saying(quantity: Quantity, sentence: Reading, call: Call) -> list[int]:
+    """Those with the same amount of the same measure, or the bare number where the talk is of the same thing."""
+    return [turn for turn, other in call.quantities if _says(other, turn, quantity, sentence, call)]
+
+
+def _says(other: Quantity, turn: int, quantity: Quantity, sentence: Reading, call: Call) -> bool:
+    reading = call.readings[turn]
+    if quantity.unit.measure and other.unit.measure:
+        return quantity.equals(other) or _same_hour(quantity, other)
+    if _has_slash(quantity, sentence) and quantity.value == 10 * other.value and not other.unit.measure:
+        return True  # "Douze huit" is 120/80.
+    if not _same_figure(quantity, other) or is_label(other, reading):
+        return False
+    # A reply such as "quatre-vingt-cinq" takes its subject from the question.
+    bare = not (other.unit.measure or other.implied or _counts_something(other, reading))
+    topics = [term for term in sentence.every_term if term.weight > LIGHT]
+    # Chance alone seldom repeats a large number, and the parts of a date or a pressure have no subject.
+    distinct = (
+        quantity.value > _DAYS_IN_MONTH and not (quantity.unit.measure and _counts_something(other, reading))
+    ) or _has_slash(quantity, sentence)
+    unplaced = distinct or (bare and (turn in call.questions or not topics))
+    return unplaced or not call.lexicon.grammar or _is_about(topics or sentence.terms, turn, call)
 
 
 def _same_hour(one: Quantity, other: Quantity) -> bool:
@@ -59,18 +83,25 @@ def _same_hour(one: Quantity, other: Quantity) -> bool:
 
 
 def _same_figure(one: Quantity, other: Quantity) -> bool:
-    """A year may be said by its last two figures."""
-    return one.value == other.value or (1900 < one.value < 2100 and one.value % 100 == other.value)
+    """A year may be given by its last two figures."""
+    low, high = sorted((one.value, other.value))
+    return low == high or (1900 < high < 2100 and high % 100 == low)
+
+
+def _has_slash(quantity: Quantity, sentence: Reading) -> bool:
+    around = [*sentence.words[quantity.first - 1 : quantity.first], *sentence.words[quantity.stop : quantity.stop + 1]]
+    return not quantity.unit.measure and any(word.plain == "/" for word in around)
 
 
 def _counts_something(quantity: Quantity, reading: Reading) -> bool:
-    return any(term.first == quantity.stop and term.weight > LIGHT for term in reading.terms)
+    """As both numbers of "deux trois bières" do."""
+    stop = max([quantity.stop, *(other.stop for other in reading.quantities if other.first == quantity.stop)])
+    return any(term.first == stop and term.weight > LIGHT for term in reading.terms)
 
 
-def _same_subject(sentence: Reading, turn: int, call: Call) -> bool:
+def _is_about(topics: Sequence[Term], turn: int, call: Call) -> bool:
     said = call.readings[turn].senses | call.readings[call.questions.get(turn, turn)].senses
-    topics = [term for term in sentence.every_term if term.weight > LIGHT] or sentence.terms
-    return not topics or any(not said.isdisjoint(term.senses) for term in topics)
+    return any(not said.isdisjoint(term.senses) for term in topics)
 
 
 def unheard_drugs(sentence: Reading, call: Call) -> Iterator[Flag]:
@@ -80,16 +111,13 @@ def unheard_drugs(sentence: Reading, call: Call) -> Iterator[Flag]:
             yield Flag("drug", *sentence.span(place, place + 1), turns)
 
 
-def unheard_names(sentence: Reading, call: Call) -> Iterator[Flag]:
-    """Words of the lexicon are no names, whatever their capitals."""
-    unlisted = {
-        term.first
-        for term in sentence.terms
-        if term.weight == PLAIN and not term.parts and (sentence.words[term.first].stem,) not in call.lexicon.means
-    }
+def unheard_names(sentence: Reading, call: Call, *, treatment: bool) -> Iterator[Flag]:
+    """Words of the lexicon are no names, whatever their capitals. In the section on `treatment`, a name is a drug's."""
     for place in find_names(sentence.words, call.language):
-        if place in unlisted and not _is_said(sentence.words[place].plain, call):
-            yield Flag("name", *sentence.span(place, place + 1))
+        word = sentence.words[place]
+        inside = any(term.parts and term.first <= place < term.stop for term in sentence.terms)
+        if not (inside or place in sentence.drugs or call.lexicon.knows(word) or _is_said(word.plain, call)):
+            yield Flag("drug" if treatment else "name", *sentence.span(place, place + 1))
 
 
 def _is_said(plain: str, call: Call) -> bool:

@@ -5,9 +5,14 @@ from dataclasses import dataclass
 
 from secondread.hints.call import Call
 from secondread.hints.reading import CLINICAL, LIGHT, Reading, Term
+from secondread.hints.stance import AFFIRMED, UNSURE
 
 _MOST_TURNS = 3
 _HINT_OF_LIGHT = 0.15
+_CREDIT = 0.5
+_LOOSE = 0.5
+_DOUBTFUL = 0.65
+_UNFOUNDED = 0.5
 
 
 @dataclass(frozen=True)
@@ -17,11 +22,15 @@ class Support:
     found: list[Term]
     missing: list[Term]
     """Of the terms that need support."""
+    doubt: float
+    """The weight of what is missing, less a share of what is found."""
 
 
 def find_support(sentence: Reading, call: Call) -> Support:
-    """Takes the turn that says most of the sentence, then the one that says most of the rest. Ties go to the earlier."""
-    found, missing = [], []
+    """Takes the turn that says most of the sentence, then the one that says most of the rest."""
+    found: list[Term] = []
+    missing: list[Term] = []
+    doubt = 0.0
     worth: defaultdict[int, dict[int, float]] = defaultdict(dict)
     for term in sentence.terms:
         pieces = [term] if call.mentions(term) else term.parts
@@ -29,6 +38,8 @@ def find_support(sentence: Reading, call: Call) -> Support:
         if term.weight > LIGHT:
             needed = [bool(mentions) for piece, mentions in heard if piece.weight > LIGHT]
             (found if needed and all(needed) else missing).append(term)
+            plainly = any(m.direct and m.stance == piece.stance for piece, mentions in heard for m in mentions)
+            doubt += term.weight * (_suspicion(term, sentence) if term in missing else -_CREDIT if plainly else 0)
         for piece, mentions in heard:
             rarity = call.rarity(len({mention.turn for mention in mentions}) or 1)
             for mention in mentions:
@@ -39,7 +50,14 @@ def find_support(sentence: Reading, call: Call) -> Support:
         for turn, reading in enumerate(call.readings if not quantity.implied else ()):
             if any(map(quantity.equals, reading.quantities)):
                 worth[turn][quantity.first] = CLINICAL
-    return Support(_with_exchanges(_cover(worth), call), found, missing)
+    return Support(_with_exchanges(_cover(worth), call), found, missing, doubt)
+
+
+def _suspicion(term: Term, sentence: Reading) -> float:
+    """A writer rewords verbs and adjectives more freely than nouns, which an article or a preposition gives away."""
+    before, lexicon = sentence.words[max(0, term.first - 1) : term.first], sentence.lexicon
+    listed = term.parts or (sentence.words[term.first].stem,) in lexicon.means or term.weight == CLINICAL
+    return 1 if listed or not before or before[0].plain in ",;:(" or lexicon.has_cue(before, "before_noun") else _LOOSE
 
 
 def _cover(worth: dict[int, dict[int, float]]) -> list[int]:
@@ -60,7 +78,12 @@ def _with_exchanges(turns: list[int], call: Call) -> list[int]:
     return list(dict.fromkeys(turn for pair in pairs for turn in pair))
 
 
-def lacks_support(support: Support, *, inferred: bool) -> bool:
-    """A diagnosis is the writer's inference, which the call need not name."""
-    missing, found = (sum(term.weight for term in terms) for terms in (support.missing, support.found))
-    return not inferred and missing >= 1 and missing > found
+def lacks_support(support: Support) -> bool:
+    return support.doubt > (_DOUBTFUL if support.found else _UNFOUNDED)
+
+
+def only_supposed(term: Term, call: Call) -> bool:
+    """ "Rappelez s'il vomit" is no ground for reporting that he vomited."""
+    mentions = call.mentions(term) if (term.weight, term.stance) == (CLINICAL, AFFIRMED) else []
+    supposed = all(mention.term.stance == UNSURE and not mention.term.asked for mention in mentions)
+    return supposed and any(mention.direct for mention in mentions)
