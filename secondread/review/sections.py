@@ -13,7 +13,10 @@ from secondread.text import fold
 _BULLET = r"(?:[-–—•·+>|]|\*(?!\*)|\d{1,2}[.)](?=\s))"
 _LEAD = re.compile(rf"(?:\s|{_BULLET}(?!\d)|\*\*(?=\s|$))*")
 _BREAK = re.compile(r"\n|(?<=[.!?…])[*_»”\"')]*(?P<gap>[ \xa0]+)(?=[-–•*«“\"(]|[^\W_])|(?<=[。！？])")
-_ABBREVIATED = re.compile(r"(?:\b(?:M|Mme|Mlle|Mrs?|Ms|Dr|Pr|St|cf|ex|env|vs|approx|[A-Z])|\b\w\.\w|^\W*\d{1,2})\.$")
+# A lone capital is an initial only after a title: "Vitamine D." and "38 °C." end their sentences.
+_ABBREVIATED = re.compile(
+    r"(?:\b(?:M|Mme|Mlle|Mrs?|Ms|Dr|Pr)(?:\.? [A-Z])?|\b(?:St|cf|ex|env|vs|approx|[^\W\d]\.\w)|^\W*\d{1,2})\.$"
+)
 _NOTHING = re.compile(
     r"(?:(?:non|pas|aucune?)(?: d informations?| informations?)? ?"
     r"(?:precis|mentionn|renseign|disponibl|indiqu|specifi|fourni|abord|evoqu|connu|communiqu|rapport|applicabl)\w*"

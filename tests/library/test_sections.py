@@ -81,10 +81,13 @@ def test_no_text_is_ever_dropped(report, name):
 
 
 def test_sentences_survive_titles_decimals_and_inline_bullets():
-    text = "M. Dupont pèse 3.5 kg. Vu par le Dr. Roy à 14 h. -Diabète. - Allergie.\n- 85 ans\n-5 °C dehors"
+    text = (
+        "M. Dupont pèse 3.5 kg. Vu par le Dr. J. Roy à 38 °C. EVA à 7.5. -Diabète. - Allergie.\n- 85 ans\n-5 °C dehors"
+    )
     assert [text[a:b] for a, b in sentences(text)] == [
         "M. Dupont pèse 3.5 kg.",
-        "Vu par le Dr. Roy à 14 h.",
+        "Vu par le Dr. J. Roy à 38 °C.",
+        "EVA à 7.5.",
         "Diabète.",
         "Allergie.",
         "85 ans",
