@@ -14,3 +14,8 @@ document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+for (const time of document.querySelectorAll("time[datetime]")) {
+  const parts = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short" };
+  time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, parts);
+}

@@ -17,7 +17,6 @@ from apps.annotation.models import Question
 from apps.annotation.protocols import CANNOT_JUDGE, SIDES
 from secondread.agreement.ratings import TIE, Kind, number
 from secondread.errors import UserError
-from secondread.review.terms import DECISIONS
 from secondread.text import listed
 
 Judgment = tuple[tuple[int | None, str], ...]
@@ -112,7 +111,6 @@ def in_words(question: Question, seen: str) -> str:
 def in_brief(seen: Mapping[str, str]) -> str:
     """An item's answers as seen, on one line."""
     words = {TIE: pgettext("answer", "tie"), CANNOT_JUDGE: pgettext("answer", "na")}
-    words |= {decision: _(label) for decision, label in DECISIONS.items()}
     return ", ".join(words.get(answer, answer) for answer in seen.values())
 
 

@@ -114,6 +114,14 @@ def revisitable(rater: Rater) -> QuerySet[Assignment]:
     return rater.assignments.exclude(id__lte=rater.sealed_to, state__in=("rated", "skipped"))
 
 
+def readable(rater: Rater) -> QuerySet[Assignment]:
+    """What a rater can look back on. An expert keeps the reports that they signed after the study has closed."""
+    if not rating.why_barred(rater):
+        return revisitable(rater)
+    keeps = rater.study.is_review and not rater.excluded
+    return revisitable(rater).filter(state=Assignment.State.RATED) if keeps else Assignment.objects.none()
+
+
 def previous(rater: Rater, assignment: Assignment | None) -> int | None:
     """The id of the assignment before this one, or with none, of their last."""
     statement = "SELECT MAX(id) FROM annotation_assignment WHERE rater_id = %s AND id > %s AND id < %s"

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from secondread.review.sections import section_texts, without_emphasis
+from secondread.review.sections import readable, section_texts
 from secondread.review.template import Template
 
 _TOKEN = re.compile(r"\s*(?:\d+(?:[.,/]\d+)*|[\u4e00-\u9fff]|\w+|\S)")
@@ -67,7 +67,7 @@ def words_edited(before: str, after: str) -> tuple[int, int]:
 
 
 def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(without_emphasis(text).rstrip())
+    return _TOKEN.findall(readable(text).rstrip())
 
 
 def _opcodes(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:

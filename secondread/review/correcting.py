@@ -1,10 +1,11 @@
 """Applies an expert's edits to a draft. Whatever they left alone stays as the model wrote it, headings included."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from secondread.review.sections import Part, is_placeholder
+from secondread.review.sections import Part, is_vacant
 from secondread.review.template import LOOSE, Template
 from secondread.review.work import Work
 
@@ -46,13 +47,14 @@ def corrected(report: str, parts: Sequence[Part], template: Template, work: Work
 
 
 def _bodies(report: str, parts: Sequence[Part], work: Work) -> Iterator[tuple[Part, str]]:
+    sizes = Counter(part.key for part in parts for _ in part.sentences)
     last, number = {part.key: part for part in parts}, 0
     for part in parts:
         addition = work.added.get(part.key, "") if part is last[part.key] else ""
         body, reached = "", part.body
         for start, end in part.sentences:
             text = work.edits.get(number, report[start:end])
-            if addition and len(part.sentences) == 1 and is_placeholder(text):  # "Non précisé" is no longer true.
+            if addition and sizes[part.key] == 1 and number not in work.edits and is_vacant(text):
                 text, addition = addition, ""
             body, reached, number = body + report[reached:start] + (text or _GONE), end, number + 1
         body += report[reached : part.end]
@@ -62,7 +64,7 @@ def _bodies(report: str, parts: Sequence[Part], work: Work) -> Iterator[tuple[Pa
 
 
 def _appended(body: str, addition: str) -> str:
-    written = body.rstrip()
+    written = body.rstrip().removesuffix("|").rstrip()  # Within a table's cell.
     if bullet := _LAST_BULLET.search(written):
         gap = f"\n{bullet[1]}"
     else:

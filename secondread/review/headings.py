@@ -66,7 +66,7 @@ def _candidates(text: str, template: Template) -> Iterator[Heading]:
         words = _plain(match["title"])
         known = _nearest(words, tuple(keys))
         # In mid-line, or with no colon, only a sure one is a heading: "Diagnostic." may be a sentence.
-        sure = marked or known in titles
+        sure = marked or known in titles or bool(known and " " in known and match["colon"] in (":", "："))
         if (match["bold"] and not bold) or not (sure or (opens_line and match["colon"]) or _is_bare(match, opens_line)):
             continue
         if known or (marked and opens_line):

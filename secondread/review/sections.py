@@ -10,7 +10,7 @@ from secondread.review.headings import find_headings
 from secondread.review.template import BUILT_IN, LOOSE, Template, built_in
 from secondread.text import fold
 
-_BULLET = r"(?:[-–—•·+>|]|\*(?!\*)|\d{1,2}[.)](?=\s))"
+_BULLET = r"(?:[-–—•·+>|#]|\*(?!\*)|\d{1,2}[.)](?=\s))"
 _LEAD = re.compile(rf"(?:\s|{_BULLET}(?!\d)|\*\*(?=\s|$))*")
 _BREAK = re.compile(r"\n|(?<=[.!?…])[*_»”\"')]*(?P<gap>[ \xa0]+)(?=[-–•*«“\"(]|[^\W_])|(?<=[。！？])")
 # A lone capital is an initial only after a title: "Vitamine D." and "38 °C." end their sentences.
@@ -24,6 +24,7 @@ _NOTHING = re.compile(
     r"|(?:not|none|no information) (?:specified|mentioned|stated|provided|available|given|discussed|applicable))"
     r"(?: (?:dans|lors de|pendant) l appel| in the \w+)?"
 )
+_MARKDOWN = re.compile(r"(?<!\d)\*\*|\*\*(?!\d)|^#+ |^[-|: ]*-{3}[-|: ]*$|^\| ?| ?\|$", re.MULTILINE)
 _SAMPLE = 50
 
 Span = tuple[int, int]
@@ -86,9 +87,14 @@ def is_placeholder(sentence: str) -> bool:
     return _NOTHING.fullmatch(" ".join(re.findall(r"\w+", fold(sentence)))) is not None
 
 
-def without_emphasis(text: str) -> str:
-    """Models write Markdown's bold type, which a reader does not want to see spelt out."""
-    return text.replace("**", "")
+def is_vacant(sentence: str) -> bool:
+    """Whether it would no longer be true once something is added to a section in which it stands alone."""
+    return is_placeholder(sentence) or fold(sentence).strip(" .*") in ("aucun", "aucune", "neant", "ras", "none")
+
+
+def readable(text: str) -> str:
+    """Without the Markdown that models write: bold type, heading marks, and the edges of a table."""
+    return _MARKDOWN.sub("", text)
 
 
 def fitting_template(reports: Sequence[str], among: Iterable[Template] = ()) -> Template:

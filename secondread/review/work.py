@@ -33,6 +33,11 @@ class Mark(BaseModel):
     def span(self) -> Span | None:
         return None if self.start is None or self.end is None else (self.start, self.end)
 
+    @property
+    def target(self) -> tuple[object, ...]:
+        """Each has one mark. A turn may be omitted from several sections."""
+        return self.span, self.turn, self.section
+
 
 class Work(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -55,17 +60,10 @@ class Work(BaseModel):
         changes = {
             "edits": {n: text for n, text in sorted(self.edits.items()) if text != report[slice(*spans[n])]},
             "added": {key: self.added[key] for key in keys if self.added.get(key)},
-            "marks": list({(mark.start, mark.end, mark.turn): mark for mark in marks}.values()),
+            "marks": list({mark.target: mark for mark in marks}.values()),
             "checked": sorted(set(self.checked)),
         }
         return self.model_copy(update=changes)
-
-    def uncorrected(self, parts: Sequence[Part]) -> list[Mark]:
-        """Major faults that plainly remain: spans in untouched sentences, and omissions where nothing was written."""
-        spans = sentence_spans(parts)
-        edited, written = [spans[number] for number in self.edits], any([*self.edits.values(), *self.added.values()])
-        major = (mark for mark in self.marks if mark.severity == "major")
-        return [mark for mark in major if not (meets(mark.span, edited) if mark.span else written)]
 
 
 def sentence_spans(parts: Sequence[Part]) -> list[Span]:
@@ -91,8 +89,8 @@ def steps(before: Work, after: Work, report: str, parts: Sequence[Part]) -> Iter
     for key in {**before.added, **after.added}:
         if (was := before.added.get(key, "")) != (now := after.added.get(key, "")):
             yield {"did": "edited", "sentence": None, "section": key, "was": was, "now": now}
-    kept = {(mark.start, mark.end, mark.turn) for mark in after.marks}
-    yield from ({"did": "unmarked"} | m.model_dump() for m in before.marks if (m.start, m.end, m.turn) not in kept)
+    kept = {mark.target for mark in after.marks}
+    yield from ({"did": "unmarked"} | m.model_dump() for m in before.marks if m.target not in kept)
     yield from ({"did": "marked"} | mark.model_dump() for mark in after.marks if mark not in before.marks)
 
 

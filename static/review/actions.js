@@ -1,128 +1,60 @@
-// What a reviewer can do, and where they are. Keys and buttons both call these.
+// What a reviewer can do. Keys and buttons both call these.
 
-import { sheet, work } from "./draft.js";
-import { commit, isOpen, redraw, sameTarget, turns } from "./lists.js";
-import { additionTo, all, isEdited, meet, places, quote, select, setText, shownText, wordsOf } from "./text.js";
+import { advise, announce, at, call, go, goToHint, litTurns, nearest, nextHint } from "./cursor.js";
+import { changed, sheet, work } from "./draft.js";
+import { commit, isOpen, redraw, turns } from "./lists.js";
+import { additionTo, all, isEdited, locate, meet, places, quote, select, selectedIn, selectRange, setText, shownText } from "./text.js";
+import { travel } from "./undoing.js";
 
-const call = document.getElementById("call");
-// `place` is always set. `span` narrows it, and `turn` moves the cursor over to the call.
-export const at = { place: places[0], span: null, turn: null, hint: null };
-let lastMark = null;
-
-const announce = (text) => (document.getElementById("said").textContent = text);
-const litTurns = () => at.hint?.turns ?? (at.turn === null ? at.place.turns : [at.turn]);
-
-export function go({ place = at.place, span = null, turn = null, hint = null }, { byMouse = false } = {}) {
-  Object.assign(at, { place, span, turn, hint });
-  lastMark = null;
-  const lit = litTurns();
-  const current = turn === null ? place.element : turns[turn];
-  for (const element of [...turns, ...places.map((each) => each.element)]) {
-    element.classList.toggle("current", element === current);
-    element.tabIndex = element === place.element || element === turns[turn ?? lit[0] ?? 0] ? 0 : -1;
-  }
-  turns.forEach((element, number) => element.classList.toggle("lit", lit.includes(number)));
-  for (const each of places) each.element.classList.toggle("lit", each.turns.includes(turn));
-  for (const row of all("[data-hint]")) row.classList.toggle("current", row.dataset.hint === hint?.id);
-  for (const button of all("[data-on]")) button.disabled = (button.dataset.on === "turn") === (turn === null);
-  if (lit.length && !(byMouse && turn !== null)) bringIntoView(lit.map((number) => turns[number]));
-  if (hint) {
-    document.querySelector(".checks .current").scrollIntoView({ block: "nearest" });
-    announce(hint.prompt);
-  }
-  if (byMouse) return;
-  current.focus({ preventScroll: true });
-  if (turn === null || !stacked()) place.element.scrollIntoView({ block: "nearest" });
-  if (!select(place, span)) getSelection().removeAllRanges();
-}
-
-const stacked = () => matchMedia("(max-width: 58rem)").matches;
-
-// All of them if they fit, and otherwise the first. The call stays still when they are in view already.
-function bringIntoView(elements) {
-  const [pane, boxes] = [call.getBoundingClientRect(), elements.map((element) => element.getBoundingClientRect())];
-  let [top, bottom] = [Math.min(...boxes.map((box) => box.top)), Math.max(...boxes.map((box) => box.bottom))];
-  const from = pane.top + (call.querySelector(".player")?.offsetHeight ?? 0);
-  if (bottom - top > pane.bottom - from) ({ top, bottom } = boxes[0]);
-  if (top < from || bottom > pane.bottom) call.scrollTop += (top + bottom - from - pane.bottom) / 2;
-}
-
-export function goToHint(hint) {
-  if (hint.start !== null) return go({ place: places.find((place) => meet(place, hint)), span: hint, hint });
-  const turn = hint.turns[0] ?? null;
-  go({ place: additionTo(hint.section ?? nearest(turn).section) ?? at.place, turn, hint });
-}
-
-export function goToMark(mark) {
-  if (mark.turn !== null) go({ turn: mark.turn });
-  else go({ place: places.find((place) => meet(place, mark)) ?? at.place, span: mark });
-}
-
-// The sentence whose support lies closest to a turn.
-function nearest(turn) {
-  const distance = (place) => Math.min(...place.turns.map((each) => Math.abs(each - turn)));
-  return places.reduce((best, place) => (turn !== null && distance(place) < distance(best) ? place : best), at.place);
-}
-
-export function step(by) {
-  if (at.turn !== null) return go({ turn: Math.max(0, Math.min(turns.length - 1, at.turn + by)) });
-  const empty = (section) => !places.some((place) => !place.added && place.section === section);
-  const stops = places.filter((place) => !place.added || isEdited(place) || empty(place.section) || place === at.place);
-  go({ place: stops[stops.indexOf(at.place) + by] ?? at.place });
-}
-
-export function stepWord(by, extend) {
-  const { place, span } = at;
-  if (at.turn !== null || place.added || isEdited(place)) return;
-  const words = wordsOf(place);
-  const inside = words.filter((word) => span && meet(word, span));
-  const from = words.indexOf(by > 0 || extend ? inside.at(-1) : inside[0]);
-  const word = from < 0 ? words.at(by > 0 ? 0 : -1) : words[from + by];
-  if (!extend || from < 0) go({ span: word ?? null });
-  else if (word) go({ span: { start: Math.min(span.start, word.start), end: word.end } });
-}
-
-function nextHint(by) {
-  const hints = by > 0 ? sheet.hints : sheet.hints.toReversed();
-  const from = hints.indexOf(at.hint) + 1;
-  const next = [...hints.slice(from), ...hints.slice(0, from)].find(isOpen);
-  if (next) goToHint(next);
-  else announce(document.getElementById("said").dataset.noneLeft);
-}
+const GRAVE = ["allergy", "medication", "decision"];
 
 export function setChecked(hint, checked) {
   work.checked = work.checked.filter((id) => id !== hint.id).concat(checked ? [hint.id] : []);
-  commit();
 }
 
-function target() {
-  if (at.turn !== null) return { start: null, end: null, turn: at.turn };
-  const { start, end } = at.span ?? at.place;
-  return { start, end, turn: null };
+// A turn that was reached through the call is still about its hint, if it has just one.
+function adoptHint() {
+  const own = sheet.hints.filter((hint) => hint.start === null && hint.turns.includes(at.turn) && isOpen(hint));
+  if (!at.hint && own.length === 1) go({ place: additionTo(own[0].section) ?? at.place, turn: at.turn, hint: own[0] });
+}
+
+// One turn can hold two omissions, which then belong to different sections.
+function marksHere() {
+  if (at.turn === null) return work.marks.filter((mark) => meet(mark, at.span ?? at.place));
+  return work.marks.filter((mark) => mark.turn === at.turn && (!at.hint || mark.section === at.place.section));
 }
 
 // The same kind a second time takes the mark off.
-function mark(kind) {
-  const where = target();
-  if (kind === "omitted" ? where.turn === null : where.start === null) return;
-  const before = work.marks.find((each) => sameTarget(each, where));
-  work.marks = work.marks.filter((each) => each !== before);
-  if (before?.kind !== kind) {
-    const section = before?.section ?? (where.turn !== null && at.hint ? at.place.section : null);
-    work.marks.push((lastMark = { kind, severity: before?.severity ?? "minor", section, ...where }));
-    announce(sheet.faults[kind]);
-  }
+function markText(kind) {
+  const { start, end } = at.span ?? at.place;
+  if (at.turn !== null || start === null) return advise("needsText");
+  const before = marksHere().find((mark) => mark.start === start && mark.end === end);
+  work.marks = work.marks.filter((mark) => mark !== before);
+  if (before?.kind !== kind) work.marks.push({ kind, severity: before?.severity ?? "minor", start, end, turn: null });
+  announce(before?.kind === kind ? "" : sheet.faults[kind]);
   commit();
   select(at.place, at.span);
 }
 
-function toggleSeverity() {
-  const where = target();
-  const own = work.marks.findLast((each) => each === lastMark) ?? work.marks.findLast((each) => sameTarget(each, where) || meet(each, where));
-  if (!own) return;
-  own.severity = own.severity === "major" ? "minor" : "major";
-  announce(sheet.severities[own.severity]);
+function markTurn() {
+  if (at.turn === null) return advise("needsTurn");
+  adoptHint();
+  const before = marksHere().at(-1);
+  const omitted = !before || Boolean(at.hint && isOpen(at.hint));
+  const section = at.hint ? at.place.section : null;
+  if (!omitted) work.marks = work.marks.filter((mark) => mark !== before);
+  else if (!before) work.marks.push({ kind: "omitted", severity: "minor", start: null, end: null, turn: at.turn, section });
+  announce(omitted ? sheet.faults.omitted : "");
   commit();
+}
+
+function toggleSeverity() {
+  const mark = marksHere().at(-1);
+  if (!mark) return advise("needsMark");
+  mark.severity = mark.severity === "major" ? "minor" : "major";
+  announce(sheet.severities[mark.severity]);
+  commit();
+  select(at.place, at.span);
 }
 
 export function edit() {
@@ -130,56 +62,77 @@ export function edit() {
   const { place, span } = at;
   const { element } = place;
   const hint = at.hint ?? sheet.hints.find((each) => span && each.kind !== "unsupported" && meet(each, span));
-  element.textContent = shownText(place);
+  const [before, wasChecked, session] = [shownText(place), work.checked.includes(hint?.id), Symbol()];
+  let range = selectedIn(place) ?? locate(place, span) ?? (place.placeholder && !isEdited(place) ? { from: 0, to: before.length } : null);
+  // Of "58 ans", it is the figure that has to be typed again.
+  const figure = ["number", "dose"].includes(at.hint?.kind) && range && before.slice(range.from, range.to).match(/^\d[\d.,/]*(?=\s\D+$)/);
+  if (figure) range = { from: range.from, to: range.from + figure[0].length };
+  element.textContent = before;
   place.drawn = null;
   element.contentEditable = "plaintext-only";
   element.role = "textbox";
   element.ariaLabel = element.closest("[data-section]").querySelector("h3").textContent;
   element.focus();
-  if (!select(place, span)) {
-    getSelection().selectAllChildren(element);
-    if (!place.placeholder || isEdited(place)) getSelection().collapseToEnd();
-  }
+  if (before) selectRange(place, range ?? { from: before.length, to: before.length });
   element.oninput = () => {
-    setText(place, element.innerText);
-    if (hint && !work.checked.includes(hint.id)) work.checked.push(hint.id);
-    commit();
+    const text = element.innerText.trim();
+    setText(place, text);
+    if (hint) setChecked(hint, wasChecked || (place.added ? text.length > before.length : text !== before));
+    commit(session);
   };
 }
 
 export function finishEditing(element) {
   element.removeAttribute("contenteditable");
   element.role = element.ariaLabel = null;
-  at.span = null;
   redraw();
 }
 
 function add() {
-  const section = at.turn === null || at.hint ? at.place.section : (work.marks.find((each) => each.turn === at.turn)?.section ?? nearest(at.turn).section);
-  const [hint, lit] = [at.hint, all("#call .lit")];
-  go({ place: additionTo(section), hint: hint?.start === null ? hint : null });
+  let { section } = at.place;
+  if (at.turn !== null) {
+    adoptHint();
+    section = at.hint ? at.place.section : (marksHere().at(-1)?.section ?? nearest(at.turn).section);
+    for (const mark of marksHere()) mark.section ??= section;
+  }
+  const lit = all("#call .lit");
+  go({ place: additionTo(section), hint: at.hint?.start === null ? at.hint : null });
   for (const element of lit) element.classList.add("lit");
   edit();
 }
 
-function rewrite(text) {
-  if (at.turn !== null) return;
-  setText(at.place, text);
+function removeSentences() {
+  if (at.turn !== null) return advise("needsText");
+  for (const place of places) if (place === at.place || (at.span && meet(place, at.span))) setText(place, "");
+  if (at.place.added) for (const hint of sheet.hints) if (hint.start === null && hint.section === at.place.section) setChecked(hint, false);
   commit();
   go({ hint: at.hint });
 }
 
-// It undoes the edit here if there is one, and otherwise the marks.
-function undo() {
-  const { place } = at;
-  if (at.turn === null && isEdited(place)) {
-    const own = sheet.hints.filter((hint) => (place.added ? hint.start === null && hint.section === place.section : meet(hint, place)));
-    work.checked = work.checked.filter((id) => !own.some((hint) => hint.id === id));
-    return rewrite(place.added ? "" : quote(place));
+function removeWords() {
+  if (at.turn !== null) return advise("needsText");
+  const ranges = places.map((place) => [place, selectedIn(place) ?? locate(place, at.span)]).filter(([, range]) => range);
+  if (!ranges.length) return removeSentences();
+  for (const [place, { from, to }] of ranges) {
+    const [head, tail] = [shownText(place).slice(0, from), shownText(place).slice(to)];
+    const text = head ? head.replace(/ $/, /^[ .,]|^$/.test(tail) ? "" : " ") + tail : tail.replace(/^[ ,]*(.?)/, (_, first) => first.toUpperCase());
+    setText(place, /[\p{L}\p{N}]/u.test(text) ? text : "");
   }
-  const where = target();
-  work.marks = work.marks.filter((each) => !sameTarget(each, where) && !meet(each, where));
   commit();
+  go({ hint: at.hint });
+}
+
+// What was done before a reload is not on the stack. There, it restores the model's sentence.
+function undo() {
+  if (travel("undo")) return showTravel();
+  if (at.place.added || !isEdited(at.place)) return advise("nothingToUndo");
+  setText(at.place, quote(at.place));
+  commit();
+}
+
+function showTravel() {
+  changed();
+  redraw();
 }
 
 function listen() {
@@ -194,18 +147,35 @@ function decide(selector) {
   option.focus();
 }
 
+// Before an approval, each grave omission that is still open is put in front of the reviewer, once.
+const raised = new Set();
+export function holdsBack() {
+  const hint = sheet.hints.find((each) => GRAVE.includes(each.kind) && isOpen(each) && !raised.has(each));
+  if (!hint || document.querySelector("[value=rejected]").checked) return false;
+  raised.add(hint);
+  goToHint(hint);
+  advise("stillOpen");
+  return true;
+}
+
 export const actions = {
-  ...Object.fromEntries(Object.keys(sheet.faults).map((kind) => [kind, () => mark(kind)])),
+  ...Object.fromEntries(Object.keys(sheet.faults).map((kind) => [kind, () => markText(kind)])),
+  omitted: markTurn,
   major: toggleSeverity,
   edit,
   add,
-  remove: () => rewrite(""),
+  remove: removeSentences,
+  removeWords,
   undo,
+  redo: () => travel("redo") && showTravel(),
   next: () => nextHint(1),
   previous: () => nextHint(-1),
   dismiss() {
     const hint = at.hint ?? sheet.hints.find((each) => isOpen(each) && meet(each, at.span ?? at.place));
-    if (hint) setChecked((at.hint = hint), true);
+    if (hint) {
+      setChecked((at.hint = hint), true);
+      commit();
+    }
     nextHint(1);
   },
   cross: () => go({ turn: at.turn === null ? (litTurns()[0] ?? 0) : null }),
@@ -213,6 +183,6 @@ export const actions = {
   approve: () => decide(":not([value=rejected])"),
   reject: () => decide("[value=rejected]"),
   comment: () => document.getElementById("comment").focus(),
-  skip: () => document.getElementById("skip")?.click(),
+  skip: () => document.getElementById("skip")?.focus(),
   help: () => document.getElementById("keys").togglePopover(),
 };

@@ -2,18 +2,19 @@
 
 import { changed, sheet, work } from "./draft.js";
 import { all, isEdited, locate, meet, paint, places, quote, textOf } from "./text.js";
+import { remember } from "./undoing.js";
 
 export const turns = all("#call .turns > li");
-export const sameTarget = (a, b) => a.start === b.start && a.end === b.end && a.turn === b.turn;
-export const isRewritten = () => places.some(isEdited);
+const isRewritten = () => places.some(isEdited);
 
 export function isOpen(hint) {
   if (work.checked.includes(hint.id)) return false;
-  if (hint.start === null) return !work.marks.some((mark) => hint.turns.includes(mark.turn));
+  if (hint.start === null) return true; // Marking an omission does not make it good.
   return !work.marks.some((mark) => meet(mark, hint)) && places.some((place) => textOf(place) && locate(place, hint));
 }
 
-export function commit() {
+export function commit(step) {
+  remember(step);
   changed();
   redraw();
 }
@@ -30,7 +31,7 @@ export function redraw() {
     element.classList.toggle("wanted", open.some((hint) => hint.start === null && hint.turns[0] === turn));
     element.classList.toggle("omitted", work.marks.some((mark) => mark.turn === turn));
   });
-  for (const count of all("#left b")) [count.textContent, count.parentElement.hidden] = [open.length, !open.length];
+  for (const count of all("#left b")) [count.textContent, count.closest("p").hidden] = [open.length, !open.length];
   drawMarks();
   offerDecisions();
 }

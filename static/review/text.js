@@ -29,7 +29,7 @@ export function paint(place, flags) {
   const { element } = place;
   const text = textOf(place);
   const alone = places.filter((other) => other.section === place.section).length === 2;
-  const replaced = place.placeholder && alone && !isEdited(place) && place.section in work.added;
+  const replaced = place.vacant && alone && !isEdited(place) && place.section in work.added;
   element.classList.toggle("edited", isEdited(place) && text !== "");
   element.classList.toggle("removed", !place.added && (text === "" || replaced));
   if (element.isContentEditable) return;
@@ -62,7 +62,7 @@ function runsOf(place, flags) {
   for (const flag of flags) if (flag.kind === "unsupported") tint(flag, "unsupported");
   for (const flag of flags) if (flag.kind !== "unsupported") tint(flag, "flagged");
   if (!work.edits[place.number]) for (const mark of work.marks) tint(mark, `marked ${mark.severity}`);
-  for (const { index } of text.matchAll(/\*\*/g)) looks.fill("syntax", index, index + 2);
+  for (const { index } of text.matchAll(/(?<!\d)\*\*|\*\*(?!\d)/g)) looks.fill("syntax", index, index + 2);
   const starts = [...looks.keys()].filter((index) => looks[index] !== looks[index - 1]);
   return starts.map((start, number) => [text.slice(start, starts[number + 1]), looks[start]]);
 }
@@ -74,37 +74,47 @@ export function wordsOf(place) {
   return [...found].map((word) => ({ start: offset(word.index), end: offset(word.index + word[0].length) }));
 }
 
-// The browser's selection, as a span of the draft. Edited sentences have no such offsets, and count whole.
+// The browser's selection, as a span of the draft, within one section. Edited sentences have no such offsets, and count whole.
 export function selectedSpan() {
-  const selection = getSelection();
-  if (selection.isCollapsed) return null;
-  const range = selection.getRangeAt(0);
-  const touched = places.filter((place) => !place.added && range.intersectsNode(place.element));
-  const offset = (place, node, within, otherwise) => {
-    if (isEdited(place) || !place.element.contains(node)) return otherwise;
-    const before = new Range();
-    before.setStart(place.element, 0);
-    before.setEnd(node, within);
-    return place.start + [...before.toString()].length;
-  };
+  const touched = places.filter((place) => !place.added && selectedIn(place));
   if (!touched.length) return null;
-  const first = touched[0];
-  const last = touched.findLast((place) => place.section === first.section);
-  let start = offset(first, range.startContainer, range.startOffset, first.start);
-  let end = offset(last, range.endContainer, range.endOffset, last.end);
+  const [first, last] = [touched[0], touched.findLast((place) => place.section === touched[0].section)];
+  const offset = (place, end) => place.start + [...quote(place).slice(0, selectedIn(place)[end])].length;
+  let start = work.edits[first.number] ? first.start : offset(first, "from");
+  let end = work.edits[last.number] ? last.end : offset(last, "to");
   while (start < end && !letters[start].trim()) start++;
   while (start < end && !letters[end - 1].trim()) end--;
   return start < end ? { start, end } : null;
 }
 
-// Returns whether the span is there to be selected.
-export function select(place, span) {
+// The part of a sentence's present text that the browser has selected, if any.
+export function selectedIn({ element }) {
+  const range = getSelection().isCollapsed ? null : getSelection().getRangeAt(0);
+  if (!range?.intersectsNode(element)) return null;
+  const from = element.contains(range.startContainer) ? textBefore(element, range.startContainer, range.startOffset).length : 0;
+  const to = (element.contains(range.endContainer) ? textBefore(element, range.endContainer, range.endOffset) : element.textContent).length;
+  return from < to ? { from, to } : null;
+}
+
+function textBefore(element, node, offset) {
+  const before = new Range();
+  before.setStart(element, 0);
+  before.setEnd(node, offset);
+  return before.toString();
+}
+
+export function selectRange({ element }, { from, to }) {
   const point = (left) => {
-    const nodes = document.createTreeWalker(place.element, NodeFilter.SHOW_TEXT);
+    const nodes = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
     while (nodes.nextNode() && left > nodes.currentNode.length) left -= nodes.currentNode.length;
     return [nodes.currentNode, left];
   };
+  getSelection().setBaseAndExtent(...point(from), ...point(to));
+}
+
+// Returns whether the span is there to be selected.
+export function select(place, span) {
   const found = locate(place, span);
-  if (found) getSelection().setBaseAndExtent(...point(found.from), ...point(found.to));
+  if (found) selectRange(place, found);
   return Boolean(found);
 }

@@ -94,6 +94,7 @@ def fetch_pages(owner, load, graded_study, visitor, do):
     pages.keep(doctor.client.get(doctor.url, headers=FRENCH), "fresh")
     for ending in ("amend/", "questions/"):
         pages.keep(doctor.client.get(url + ending, headers=FRENCH))
+    pages.keep(doctor.client.get(f"/studies/{review.id}/history/", headers=FRENCH))
     pages.crawl(owner, review.get_absolute_url(), "review")
     pages.keep(owner.get(f"/dialogues/{review.corpus.documents.first().id}/compare/"), "changes")
 

@@ -16,7 +16,7 @@ from apps.annotation.models import Assignment
 from apps.annotation.review.models import Review, Worksheet
 from secondread.errors import UserError
 from tests import reports
-from tests.reports import AGE, ALLERGY_TURN, CORRECTION, REPORT
+from tests.reports import AGE, ALLERGY_TURN, CORRECTION, INVENTED, REPORT
 
 
 @pytest.fixture
@@ -83,6 +83,8 @@ def test_a_draft_comes_back_and_a_stale_tab_cannot_overwrite_it(review_study, ex
         ("approved", {"marks": CORRECTION["marks"]}, "still in the report: “58”"),
         ("corrected", CORRECTION | {"edits": {0: "Autre."}}, "still in the report: “58”"),
         ("corrected", {"edits": {0: ""}, "marks": CORRECTION["marks"][2:]}, "A major omission"),
+        ("corrected", CORRECTION | {"edits": {AGE: "Femme de 58 ans.", INVENTED: ""}}, "“58”"),
+        ("corrected", CORRECTION | {"added": {"plan": "Repos."}}, "A major omission"),
         ("rejected", {"checked": ["flag-0"]}, "Say why you reject it"),
         ("corrected", {"edits": dict.fromkeys(range(11), "")}, "Nothing is left"),
         ("", CORRECTION, "Choose a decision"),
@@ -136,6 +138,18 @@ def test_a_signed_report_never_changes_and_an_amendment_keeps_it(review_study, e
     assert "VALIDÉ AVEC CORRECTIONS\nRemplacé par la version 2." in earlier
     assert "- Allergie au Doliprane." in earlier
     assert results.report(study)["review"]["systems"]["kestrel"]["decisions"]["rejected"] == study.seats == 1
+
+
+def test_an_expert_keeps_their_signed_reports_once_the_study_closes(review_study, expert):
+    doctor = expert(study := review_study(2))
+    url = f"{doctor.url}{doctor.page.fields['assignment']}/"
+    doctor.sign("approved")
+    unsigned = f"{doctor.url}{doctor.page.fields['assignment']}/"
+    studies.set_closed(study, True)
+    assert url in doctor.get(f"/studies/{study.id}/history/").source
+    assert "Signed by Expert 1" in doctor.get(url).text
+    assert [doctor.client.get(url + ending).status_code for ending in ("report.txt", "amend/")] == [200, 404]
+    assert "This study has closed" in doctor.get(unsigned).text
 
 
 def test_a_record_altered_in_the_database_says_so(review_study, expert):

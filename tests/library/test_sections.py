@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from secondread.errors import UserError
 from secondread.review.comparing import changes, compare, words_edited
 from secondread.review.correcting import corrected
+from secondread.review.remaining import uncorrected
 from secondread.review.sections import fitting_template, is_placeholder, section_texts, sentences, split
 from secondread.review.template import built_in
 from secondread.review.work import Work
@@ -57,6 +58,25 @@ def test_what_only_looks_like_a_heading_stays_in_its_section():
     plan = "1. Repos\n- Orientation : à revoir\n**Symptômes généraux** : aucun. Diagnostic."
     found = section_texts(f"Voici :\n9. Plan de traitement :\n{plan}\n10. Décision de triage : SMUR", DISPATCH)
     assert (found[""], found["plan"], found["decision"], found["symptoms"]) == ("Voici :", plan, "SMUR", None)
+
+
+def test_a_reworded_heading_is_found_in_mid_line():
+    assert section_texts("Traitement habituel : aucun. Décision de triage : SMUR.", DISPATCH)["decision"] == "SMUR."
+
+
+@pytest.mark.parametrize(
+    ("words", "edited", "left"),
+    [
+        ("Pas de fièvre.", "Pas de fièvre. Toux.", True),
+        ("Pas de", "Pas de fièvre ni toux.", True),
+        ("Pas de", "Fièvre.", False),
+        ("fièvre", "Pas de forte fièvre.", False),
+        ("poitrine. Pas de", "Fièvre.", True),  # Its first sentence is untouched.
+    ],
+)
+def test_a_major_fault_remains_until_its_own_words_change(words, edited, left):
+    work = Work(edits={7: edited}, marks=[span(words, kind="wrong", severity="major")])
+    assert bool(uncorrected(REPORT, split(REPORT, DISPATCH), work)) == left
 
 
 def test_a_section_written_twice_keeps_both_texts():

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -17,6 +17,7 @@ from apps.annotation.models import Assignment, Rater
 from apps.annotation.protocols import DECISION
 from apps.annotation.review import drafts, pages, screen, signing
 from apps.annotation.review.models import Worksheet
+from apps.core.web import page_of
 from apps.corpus import recordings
 from apps.corpus.models import Document
 from secondread.errors import UserError
@@ -29,10 +30,13 @@ def show(request: HttpRequest, rater: Rater, assignment: Assignment, error: User
         return _screen(request, rater, assignment, error)
     review, saved = pages.version_of(request, assignment), assignment.worksheet
     context = {
-        "amend": reverse("amend", args=[rater.study_id, assignment.id]),
         "files": reverse("revisit", args=[rater.study_id, assignment.id]),
         "unsigned": bool(saved.history) and saved.work != assignment.reviews.latest("version").work,
     }
+    if rater.study.closed_at:
+        context |= {"history_url": reverse("history", args=[rater.study_id]), "unsigned": False}
+    else:
+        context["amend"] = reverse("amend", args=[rater.study_id, assignment.id])
     return pages.signed_page(request, rater.study, review, context, blind=True)
 
 
@@ -53,6 +57,12 @@ def sign(request: HttpRequest, rater: Rater, submission: rating.Submission) -> H
     return redirect("rate", rater.study_id)
 
 
+def history(request: HttpRequest, rater: Rater) -> HttpResponse:
+    own = blind.readable(rater).exclude(state=Assignment.State.OPEN).select_related("item__document")
+    page = page_of(request, own.prefetch_related("answers").order_by("-id"))
+    return render(request, "review/history.html", {"rater": rater, "page": page})
+
+
 @study_page(Right.RATE)
 def amend(request: HttpRequest, rater: Rater, assignment_id: int) -> HttpResponse:
     return _screen(request, rater, _own(rater, assignment_id))
@@ -71,7 +81,8 @@ def save_draft(request: HttpRequest, rater: Rater, assignment_id: int) -> HttpRe
 
 @study_page(Right.RATE)
 def own_file(request: HttpRequest, rater: Rater, assignment_id: int, suffix: str) -> HttpResponseBase:
-    return pages.signed_file(rater.study, pages.version_of(request, _own(rater, assignment_id)), suffix, blind=True)
+    assignment = get_object_or_404(blind.readable(rater), id=assignment_id)
+    return pages.signed_file(rater.study, pages.version_of(request, assignment), suffix, blind=True)
 
 
 @study_page(Right.RATE)

@@ -26,7 +26,7 @@ def draw(request: HttpRequest, study: Study, sheet: Sheet, work: Work, context: 
         section["added"] = work.added.get(section["key"], "")
         for sentence in section["sentences"]:
             sentence["now"] = work.edits.get(sentence["number"], sentence["text"])
-    own = ("number", "start", "end", "turns", "placeholder")
+    own = ("number", "start", "end", "turns", "placeholder", "vacant")
     data = {
         "report": sheet.report,
         "sentences": {s["number"]: {key: s[key] for key in own} for each in sections for s in each["sentences"]},

@@ -14,7 +14,7 @@ from secondread.hints import find_hints
 from secondread.hints.records import Case, Hints
 from secondread.hints.wording import prompt
 from secondread.review.correcting import Corrected, corrected
-from secondread.review.sections import Part, is_placeholder, split, without_emphasis
+from secondread.review.sections import Part, is_placeholder, is_vacant, readable, split
 from secondread.review.template import LOOSE, Template
 from secondread.review.work import Work, section_at, sentence_spans
 
@@ -46,20 +46,25 @@ class Sheet:
         number = 0
         for part in self.parts:
             own, reached = found[part.key], part.body
-            own["headings"] += [self.report[part.start : part.body].strip(" \t#*_|:")] * part.reworded
+            own["headings"] += [readable(self.report[part.start : part.body]).strip(" \t#*_|:")] * part.reworded
             for start, end in part.sentences:
-                text, gap = self.report[start:end], without_emphasis(self.report[reached:start])
+                text, gap = self.report[start:end], readable(self.report[reached:start])
                 if reached == part.body:
                     gap = "\n" * bool(own["sentences"]) + gap.lstrip()
                 gap = re.sub(r"\s*\n\s*", "\n", gap)
                 own["sentences"].append(
                     {"number": number, "start": start, "end": end, "text": text, "before": gap}
-                    | {"placeholder": is_placeholder(text), "turns": list(support[number]) if support else []}
+                    | {"placeholder": is_placeholder(text), "vacant": is_vacant(text)}
+                    | {"turns": list(support[number]) if support else []}
                 )
                 number, reached = number + 1, end
-            own["after"] += self.report[reached : part.end].strip(" \t\n*_|#")
+            own["after"] += readable(self.report[reached : part.end]).strip(" \t\n*_|#")
             own["missing"] = False
-        return [own for key, own in found.items() if key != LOOSE or own["sentences"] or not self.template.sections]
+        return [
+            own
+            for key, own in found.items()
+            if key != LOOSE or own["sentences"] or own["after"] or not self.template.sections
+        ]
 
     def prompts(self) -> Iterator[dict[str, Any]]:
         """The hints as a reviewer reads them: omissions first, as nothing in the report draws the eye to them."""

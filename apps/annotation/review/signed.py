@@ -14,7 +14,7 @@ from apps.annotation.review.models import Review, stamp
 from apps.annotation.stored import Catalogue
 from apps.corpus.models import document_key
 from secondread.review.figures import Reviewed, review_figures
-from secondread.review.sections import without_emphasis
+from secondread.review.sections import readable
 from secondread.review.template import Template
 from secondread.review.terms import DECISIONS
 from secondread.text import without_reasoning
@@ -115,7 +115,7 @@ def as_text(signed: dict[str, Any]) -> str:
         lines.append(_("Superseded by version {latest_version}.").format(**signed))
     if not signed["intact"]:
         lines.append(_("This record no longer matches its fingerprint: it was altered in the database."))
-    lines += ["", without_emphasis(signed["text"]), ""]
+    lines += ["", readable(signed["text"]), ""]
     lines += [_("Comment: {comment}").format(**signed)] * bool(signed["comment"])
     when = signed["signed_at"][:16].replace("T", " ")
     lines.append(_("Signed by {signed_by} on {when} UTC (version {version})").format(**signed, when=when))

@@ -15,6 +15,7 @@ from apps.annotation.review import drafts
 from apps.annotation.review.models import Review
 from apps.annotation.review.sheets import Sheet
 from secondread.review.correcting import Corrected
+from secondread.review.remaining import uncorrected
 from secondread.review.tallying import tally
 from secondread.review.terms import Decision
 from secondread.review.work import Work
@@ -36,10 +37,12 @@ def _sign(rater: Rater, submission: rating.Submission, draft: drafts.Draft | Non
         raise drafts.Stale(saved.revision)
     result, decision = sheet.corrected(work), submission.answers.get(DECISION, "")
     _check(decision, sheet, work, result, comment)
-    step = rating.submit(rater, replace(submission, comment=comment))
-
     last, stored = assignment.reviews.order_by("version").last(), work.model_dump(mode="json")
-    if last and (last.decision, last.work, last.comment) == (decision, stored, comment):
+    repeated = last and (last.decision, last.work, last.comment) == (decision, stored, comment)
+    if last and not repeated and submission.version != assignment.version:
+        raise rating.Conflict(_("You have signed this report in another tab. Sign again to make this an amendment."))
+    step = rating.submit(rater, replace(submission, comment=comment))
+    if repeated:
         return step
     drafts.count_time(saved, now := timezone.now())
     review = Review(
@@ -72,7 +75,7 @@ def _check(decision: str, sheet: Sheet, work: Work, result: Corrected, comment: 
             raise Invalid(_("Say why you reject it: mark a fault, or write a comment."))
     elif not any(text for _draft, text in result.sections.values()):
         raise Invalid(_("Nothing is left of the report. Write it, or reject it."))
-    elif left := work.uncorrected(sheet.parts):
+    elif left := uncorrected(sheet.report, sheet.parts, work):
         problem = _("A major fault is still in the report: “{quote}”. Correct it, make it minor, or reject the report.")
         if left[0].turn is not None:
             problem = _("A major omission is not made good: “{quote}”. Add it, make it minor, or reject the report.")

@@ -50,13 +50,16 @@ def rate(request: HttpRequest, rater: Rater) -> HttpResponse:
 
 @study_page(Right.RATE)
 def revisit(request: HttpRequest, rater: Rater, assignment_id: int) -> HttpResponse:
-    if rating.why_barred(rater):
+    own = blind.readable(rater).filter(id=assignment_id)
+    if rating.why_barred(rater) and not own:
         return redirect("rate", rater.study_id)
-    return _screen(request, rater, get_object_or_404(blind.revisitable(rater), id=assignment_id))
+    return _screen(request, rater, get_object_or_404(own))
 
 
 @study_page(Right.RATE)
 def history(request: HttpRequest, rater: Rater) -> HttpResponse:
+    if rater.study.is_review:
+        return reviewing.history(request, rater)
     if rating.why_barred(rater):
         return redirect("rate", rater.study_id)
     design = design_of(rater.study)
