@@ -22,7 +22,7 @@ _NOTHING = re.compile(
     r"(?:precis|mentionn|renseign|disponibl|indiqu|specifi|fourni|abord|evoqu|connu|communiqu|rapport|applicabl)\w*"
     r"|(?:pas d|aucune) informations?|inconnue?s?|n a|unknown"
     r"|(?:not|none|no information) (?:specified|mentioned|stated|provided|available|given|discussed|applicable))"
-    r"(?: (?:dans|lors de|pendant) l appel| in the \w+)?"
+    r"(?: (?:dans|lors de|pendant) (?:l appel|le compte rendu|le texte)| in the \w+)?"
 )
 _MARKDOWN = re.compile(r"(?<!\d)\*\*|\*\*(?!\d)|^#+ |^[-|: ]*-{3}[-|: ]*$|^\| ?| ?\|$", re.MULTILINE)
 _SAMPLE = 50

@@ -21,7 +21,9 @@ _MOST_SAVES = 2**31 - 2
 
 
 def draw(request: HttpRequest, study: Study, sheet: Sheet, work: Work, context: dict[str, Any]) -> HttpResponse:
-    sections, hints, design = sheet.sections(), list(sheet.prompts()), design_of(study)
+    sections, design = sheet.sections(), design_of(study)
+    # A model's questions are the least sure of the hints, and the longest, so they come last.
+    hints = sorted(sheet.prompts(), key=lambda hint: hint["kind"] == "question")
     for section in sections:
         section["added"] = work.added.get(section["key"], "")
         for sentence in section["sentences"]:
@@ -42,7 +44,8 @@ def draw(request: HttpRequest, study: Study, sheet: Sheet, work: Work, context: 
         "instructions": "\n\n".join(filter(None, [design.instructions, design.phases[0].instructions])),
         "sections": sections,
         "hinted": sheet.hints is not None,
-        "omissions": [hint for hint in hints if hint["start"] is None],
+        "omissions": [hint for hint in hints if hint["start"] is None and hint["kind"] != "question"],
+        "unanswered": [hint for hint in hints if hint["kind"] == "question"],
         "flags": [hint for hint in hints if hint["start"] is not None],
         "decisions": [
             (Decision.APPROVED, _("Approve"), "V"),
