@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from apps.annotation.access import Right, allowed
@@ -15,7 +16,8 @@ def check_removable(corpus: Corpus, user: User) -> None:
     for study in corpus.studies.all():
         if not allowed(study.id, Right.MANAGE, invitation=None, user=user):
             raise UserError(_("Another researcher's study uses this corpus, so it cannot be deleted."))
-        if study.raters.filter(rated__gt=0).exclude(role=Rater.Role.MODEL).exists():
+        begun = Q(rated__gt=0) | Q(assignments__worksheet__revision__gt=0)
+        if study.raters.filter(begun).exclude(role=Rater.Role.MODEL).exists():
             raise UserError(
                 _('The study "{study}" has ratings of this corpus, so it cannot be deleted.').format(study=study)
             )

@@ -14,6 +14,8 @@ from apps.annotation import crowd, exclusion, results, studies
 from apps.annotation.definition import read_definition
 from apps.annotation.models import Assignment
 from apps.annotation.review.models import Review, Worksheet
+from apps.core.accounts import ensure_account
+from apps.site.removal import remove_corpus
 from secondread.errors import UserError
 from tests import reports
 from tests.reports import AGE, ALLERGY_TURN, CORRECTION, INVENTED, REPORT
@@ -168,6 +170,8 @@ def test_a_begun_review_keeps_its_seat_over_a_break_and_its_draft_for_good(revie
     assert not second.page.has_item
     with pytest.raises(UserError, match="begun a review"):
         studies.redefine(study, read_definition(study.definition))
+    with pytest.raises(UserError, match="cannot be deleted"):
+        remove_corpus(study.corpus, ensure_account("owner"))
     Assignment.objects.update(shown_at=F("shown_at") - timedelta(days=3))
     second.get()
     second.sign("approved")
