@@ -61,12 +61,17 @@ def interval(tops: Sequence[float], bottoms: Sequence[float]) -> np.ndarray:
     return np.percentile(top[bottom > 0] / bottom[bottom > 0], [2.5, 97.5])
 
 
-def planted(calls_file: Path, reports_file: Path, seeds: int) -> None:
+def planted_in(calls_file: Path, reports_file: Path, seeds: int) -> tuple[dict[str, Any], dict[str, str], list[Fault]]:
+    """The calls and their clean reports by id, and the faults."""
     reports = {row["id"]: next(iter(row["summaries"].values())) for row in _rows(reports_file)}
     calls = {row["id"]: row for row in _rows(calls_file) if row["id"] in reports}
     texts = {key: transcript(call["turns"]) for key, call in calls.items()}
     # A seed may plant the same fault as another. It counts each time, so that every seed weighs the same.
-    faults = [fault for seed in range(seeds) for fault in plant(reports, texts, seed)]
+    return calls, reports, [fault for seed in range(seeds) for fault in plant(reports, texts, seed)]
+
+
+def planted(calls_file: Path, reports_file: Path, seeds: int) -> None:
+    calls, reports, faults = planted_in(calls_file, reports_file, seeds)
     started = time.process_time()
     clean = {key: find_hints(case(calls[key], report)) for key, report in reports.items()}
     seconds = (time.process_time() - started) / len(reports)

@@ -2,7 +2,4 @@
 
 from secondread.hints.finding import find_hints
 
-VERSION = 1
-"""Raised whenever the same case could get other hints, so that stored ones are computed again."""
-
-__all__ = ["VERSION", "find_hints"]
+__all__ = ["find_hints"]

@@ -1,7 +1,7 @@
 """What a call says, indexed by meaning. A question says what its answer makes of it."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from secondread.records import Turn
 _ANSWER_WITHIN = 7
 _TURNS_TO_ANSWER = 3
 _SAME_ROOT = 5
+_ROOT = 7
 _DISPUTED_WORDS = 6
 
 
@@ -29,6 +30,8 @@ class Mention(NamedTuple):
     term: Term
     direct: bool
     """Whether it says that meaning, and does not only imply it."""
+    leaning: int
+    """Its stance, or where that is unsure, the likelier one: no to "un coup ?" suggests no trauma."""
 
 
 class Call:
@@ -48,16 +51,17 @@ class Call:
             if written is None:
                 self._settle_questions(place)
             for term in reading.every_term:
+                leaning = DENIED if term.doubted else term.stance
                 for sense, sign in term.senses.items():
-                    self._mentions[sense].append(Mention(place, sign * term.stance, term, True))
+                    self._mentions[sense].append(Mention(place, sign * term.stance, term, True, sign * leaning))
                 for sense in term.implies:
-                    self._mentions[sense].append(Mention(place, max(term.stance, UNSURE), term, False))
+                    self._mentions[sense].append(Mention(place, max(term.stance, UNSURE), term, False, leaning))
         self.questions = {answer: question for question, answer in self.answers.items()}
 
     def mentions(self, term: Term) -> list[Mention]:
         """Of any of its senses. Their stance is turned to face the term's own words."""
         found = [
-            mention._replace(stance=mention.stance * sign)
+            mention._replace(stance=mention.stance * sign, leaning=mention.leaning * sign)
             for sense, sign in term.senses.items()
             for mention in self._mentions.get(sense, ())
         ]
@@ -68,9 +72,19 @@ class Call:
     def of(self, sense: str) -> Sequence[Mention]:
         return self._mentions.get(sense, ())
 
+    def exchange(self, turn: int) -> list[int]:
+        """A turn, then its answer or its question if it has one."""
+        return list(dict.fromkeys([turn, self.answers.get(turn, self.questions.get(turn, turn))]))
+
     def rarity(self, turns: int) -> float:
         """From 1 for what one turn says, towards 0 for what all do."""
         return math.log(1 + len(self.turns) / turns) / math.log(1 + max(len(self.turns), 1))
+
+    @cached_property
+    def doctor(self) -> str | None:
+        """Taken to be whoever asks most."""
+        askers = Counter(self.turns[turn]["speaker"] for turn in self.answers)
+        return max(askers, key=askers.__getitem__, default=None)
 
     @cached_property
     def drugs(self) -> list[tuple[int, Drug]]:
@@ -88,7 +102,7 @@ class Call:
         """Stems of the same family, or the same one misspelt."""
         near = self._by_opening.get(stem[:3], []) if len(stem) >= _SAME_ROOT and stem.isalpha() else []
         alike = [found for found, _, _ in process.extract(stem, near, scorer=fuzz.ratio, score_cutoff=84)]
-        return alike or [other for other in near if other.startswith(stem) or stem.startswith(other)]
+        return alike or [other for other in near if other.startswith(stem[:_ROOT]) or stem.startswith(other[:_ROOT])]
 
     @cached_property
     def _by_opening(self) -> dict[str, list[str]]:
@@ -103,7 +117,7 @@ class Call:
         answer = self._answer(reply) if reply is not None else ""
         if reply is not None and (asked or answer in ("yes", "no", "yes_to_negative")):
             self.answers[place] = reply
-        if not asked and answer == "no":
+        if not asked and answer == "no" and reply is not None and not self._asked(reply):
             _dispute(reading.every_term)
         for first, stop in asked:
             words = reading.words[first:stop]
@@ -116,19 +130,21 @@ class Call:
         """Where its questions start and stop."""
         words = self.readings[turn].words
         marks = [at for at, word in enumerate(words) if word.plain in (".", "?", "!")]
-        bounds = zip([0, *(at + 1 for at in marks)], [*marks, len(words)], strict=True)
-        return [
-            (first, stop)
-            for first, stop in bounds
-            if (stop < len(words) and words[stop].plain == "?") or self.lexicon.has_cue(words[first:stop], "asking")
-        ]
+        found, has_cue = [], self.lexicon.has_cue
+        for first, stop in zip([0, *(at + 1 for at in marks)], [*marks, len(words)], strict=True):
+            # "…, d'accord ?" ends a statement.
+            marked = stop < len(words) and words[stop].plain == "?" and not has_cue(words[first:stop][-2:], "tag")
+            if marked or has_cue(words[first:stop], "asking"):
+                found.append((first, stop))
+        return found
 
     def _reply(self, turn: int) -> int | None:
-        """The next turn by someone else, unless another question comes first."""
+        """The next turn by someone else, past a mere "heu", unless another question comes first."""
         speaker = self.turns[turn]["speaker"]
         for later in range(turn + 1, min(turn + 1 + _TURNS_TO_ANSWER, len(self.turns))):
             if not speaker or self.turns[later]["speaker"] != speaker:
-                return later
+                goes_on = later + 1 < len(self.turns) and self.turns[later + 1]["speaker"] not in ("", speaker)
+                return later + (goes_on and not self.readings[later].terms and not self._answer(later))
             if self._asked(later):
                 break
         return None
@@ -152,18 +168,21 @@ def _settle(terms: Sequence[Term], reading: Reading, answer: str) -> None:
     head = min((term.first for term in terms if term.clause >= last and term.weight > LIGHT), default=0)
     confirms = reading.lexicon.has_cue(reading.words[-6:], "yes")
     for term in terms:
+        # "Prenez pas d'aspirine vous êtes seule ?" tells before it asks.
+        if term.stance == DENIED and term.clause < last:
+            continue
         term.asked = True
         # Yes to "elle respire pas ?" could mean either, unless the question asks to confirm: "…, c'est ça ?"
         if term.stance == UNSURE or (answer == "yes" and (term.stance == AFFIRMED or confirms)):
             continue
         # No to "de l'eau sur les brûlures ?" denies the water only.
         before = reading.words[max(0, term.first - 3) : term.first]
-        given = (term.first > head and reading.lexicon.has_cue(before[-1:], "definite")) or reading.lexicon.has_cue(
-            before, "hindrance"
-        )
+        has_cue = reading.lexicon.has_cue
+        given = (term.first > head and has_cue(before[-1:], "definite")) or has_cue(before, "hindrance")
         if answer == "yes_to_negative":
             term.stance = AFFIRMED if term.clause >= last else term.stance
         else:
+            term.doubted = (answer == "no" or term.stance == DENIED) and not has_cue(before, "hindrance")
             term.stance = DENIED if answer == "no" and term.clause >= last and not given else UNSURE
 
 

@@ -14,6 +14,7 @@ Senses = Mapping[str, int]
 """Meanings, each with 1, or -1 where the words say its opposite."""
 
 LONGEST = 4
+MEANING = "="
 
 
 @dataclass(frozen=True)
@@ -85,4 +86,4 @@ def lexicon_for(language: str) -> Lexicon:
 
 def _meaning(line: str) -> str:
     """A meaning goes by its first phrase. The mark keeps it apart from stems."""
-    return "=" + line.partition("<")[0].partition(",")[0].strip()
+    return MEANING + line.partition("<")[0].partition(",")[0].strip()

@@ -1,6 +1,5 @@
 """What the call says and the report may lack: allergies, medication, the decision, the age and durations."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -46,10 +45,6 @@ def _quote(call: Call, turn: int, first: int, stop: int) -> str:
     return " ".join(call.turns[turn]["text"][start:end].replace("\u200b", "").split())
 
 
-def _exchange(call: Call, turn: int) -> list[int]:
-    return sorted({turn, call.answers.get(turn, turn)})
-
-
 def _allergies(call: Call, report: Call) -> Iterator[Omission]:
     for topic in call.lexicon.topics.get("allergy", ()):
         noted = [
@@ -65,11 +60,10 @@ def _allergies(call: Call, report: Call) -> Iterator[Omission]:
         for turn, first, cause in causes:
             if named.isdisjoint(cause.senses) and seen.isdisjoint(cause.senses):
                 seen.update(cause.senses)
-                turns = sorted({call.questions.get(turn, turn) if first == cause.first else turn, turn})
-                yield Omission("allergy", _quote(call, turn, first, cause.stop), turns)
+                yield Omission("allergy", _quote(call, turn, first, cause.stop), call.exchange(turn))
         if affirmed and not causes and not noted:
-            turn, _, term, _ = affirmed[0]
-            yield Omission("allergy", _quote(call, turn, term.first, term.stop), _exchange(call, turn))
+            turn, term = affirmed[0].turn, affirmed[0].term
+            yield Omission("allergy", _quote(call, turn, term.first, term.stop), call.exchange(turn))
 
 
 def _reach(sentence: Reading) -> int:
@@ -80,15 +74,23 @@ def _reach(sentence: Reading) -> int:
 def _allergens(call: Call, turn: int, allergy: Term) -> Iterator[tuple[int, int, Term]]:
     """What follows "allergique à", or answers a question on allergies: its turn, where to quote from, and itself."""
     named = [term for term in _candidates(call, turn, allergy.stop) if term.first - allergy.stop < _NEAR]
-    if allergy.stance == AFFIRMED and named and named[0].clause == allergy.clause:
+    reply = call.answers.get(turn)
+    # Asked about "les antibiotiques", a caller names the one.
+    answered = call.readings[reply].terms if allergy.asked and reply is not None else []
+    narrowed = named and any(not named[0].senses.keys().isdisjoint(term.implies) for term in answered)
+    if allergy.stance == AFFIRMED and named and named[0].clause == allergy.clause and not narrowed:
         yield turn, allergy.first, named[0]
         listed = _candidates(call, turn, named[0].stop)
         yield from ((turn, term.first, term) for term in listed if term.first in call.readings[turn].drugs)
-    elif (reply := call.answers.get(turn)) is not None and allergy.stance != DENIED:
+    elif reply is not None and allergy.stance != DENIED:
         answer = call.readings[reply]
         terms = [] if not answer.senses.isdisjoint(allergy.senses) else _candidates(call, reply, 0)
-        others = [term for term in terms[:1] if term.first < 2 * _NEAR and allergy.stance == AFFIRMED]
-        yield from ((reply, term.first, term) for term in [t for t in terms if t.first in answer.drugs] or others)
+        # An answer may name it with no yes: "aux arachides", "acariens".
+        led = call.lexicon.has_cue(answer.words[:1], "before_noun") or any(term.first == 0 for term in terms)
+        told = allergy.stance == AFFIRMED or (led and not allergy.doubted)
+        others = [term for term in terms if term.first < 2 * _NEAR and told]
+        drugs = [term for term in terms if term.first in answer.drugs]
+        yield from ((reply, term.first, term) for term in drugs or others[:1])
 
 
 def _candidates(call: Call, turn: int, first: int) -> list[Term]:
@@ -116,44 +118,58 @@ def _medication(call: Call, report: Call) -> Iterator[Omission]:
         sense for reading in call.readings for t in reading.terms if t.first in reading.drugs for sense in t.implies
     }
     classes = call.lexicon.topics.get("treatment", frozenset()) - named
+    allergic = _replies(call, "allergy") - _replies(call, "medication")
     for turn, reading in enumerate(call.readings):
-        for term in reading.terms:
+        for term in reading.terms if turn not in allergic or call.lexicon.has_cue(reading.words, "taking") else ():
             treats = term.first in reading.drugs or not classes.isdisjoint(term.senses)
             if treats and term.stance == AFFIRMED and seen.isdisjoint(term.senses) and not report.mentions(term):
                 seen.update(term.senses)
-                yield Omission("medication", _quote(call, turn, term.first, term.stop), _exchange(call, turn))
+                yield Omission("medication", _quote(call, turn, term.first, term.stop), call.exchange(turn))
+
+
+def _replies(call: Call, topic: str) -> set[int]:
+    """The turns that answer a question on it."""
+    asking = (found.turn for sense in call.lexicon.topics.get(topic, ()) for found in call.of(sense) if found.direct)
+    return {call.answers[turn] for turn in asking if turn in call.answers}
 
 
 def _unnamed_medication(call: Call, report: Call, treated: bool | None) -> Iterator[Omission]:
     """ "Elle prend des cachets", where the report's section on treatment is blank, or nothing in it mentions any."""
     for topic in call.lexicon.topics.get("medication", ()):
-        taken = [
-            found for found in call.of(topic) if found.direct and found.stance == AFFIRMED and _is_taken(call, found)
-        ]
+        replies = _replies(call, "medication")
+        taken = [found for found in call.of(topic) if found.stance == AFFIRMED and _is_taken(call, found, replies)]
         if taken and not (report.of(topic) if treated is None else treated):
-            turn, _, term, _ = taken[0]
+            turn, term = taken[0].turn, taken[0].term
             first = max(term.clause, term.first - 5)
-            yield Omission("medication", _quote(call, turn, first, term.stop), _exchange(call, turn))
+            yield Omission("medication", _quote(call, turn, first, _clause_end(call, turn, term)), call.exchange(turn))
 
 
-def _is_taken(call: Call, mention: Mention) -> bool:
-    first, stop = mention.term.first, mention.term.stop
-    return call.lexicon.has_cue(call.readings[mention.turn].words[max(0, first - 5) : stop + 6], "taking")
+def _is_taken(call: Call, mention: Mention, replies: set[int]) -> bool:
+    """Said to be taken, or given in answer to a question on treatment. "Il a pris" is no usual treatment."""
+    reading, term, has_cue = call.readings[mention.turn], mention.term, call.lexicon.has_cue
+    around = reading.words[max(0, term.first - 5) : term.stop + 6]
+    said = mention.direct and (term.asked or has_cue(around, "taking"))
+    answered = mention.turn in replies and not has_cue(call.readings[call.questions[mention.turn]].words, "took")
+    return (said or answered) and term.first not in reading.drugs and not has_cue(around, "took")
+
+
+def _clause_end(call: Call, turn: int, term: Term) -> int:
+    """Far enough to quote what a treatment is for."""
+    following = (other for other in call.readings[turn].terms if 0 <= other.first - term.stop < _NEAR)
+    return max((other.stop for other in following if other.weight == CLINICAL), default=term.stop)
 
 
 def _decision(call: Call, report: Call) -> Iterator[Omission]:
-    """The last means sent or place advised by the doctor, who is taken to be whoever asks most."""
-    askers = Counter(call.turns[turn]["speaker"] for turn in call.answers)
-    doctor = max(askers, key=askers.__getitem__, default=None)
+    """The last means sent or place advised by the doctor."""
     sent = [
         mention
         for means in sorted(call.lexicon.topics.get("decision", ()))
         for mention in call.of(means)
         if mention.direct and mention.stance == AFFIRMED and _is_sent(call, mention.turn, mention.term)
-        if doctor in (None, call.turns[mention.turn]["speaker"])
+        if call.doctor in (None, call.turns[mention.turn]["speaker"])
     ]
     if sent:
-        turn, _, term, _ = max(sent, key=lambda mention: (mention.turn, mention.term.first))
+        turn, term = max(((found.turn, found.term) for found in sent), key=lambda pair: (pair[0], pair[1].first))
         if not report.mentions(term):
             yield Omission("decision", _quote(call, turn, term.first, term.stop), [turn])
 
@@ -220,5 +236,5 @@ def _time_omitted(quantity: Quantity, turn: int, call: Call) -> Omission | None:
     if aged and quantity.unit.size >= _MONTH:
         return Omission("age", _quote(call, turn, quantity.first, quantity.stop), [turn])
     if has_cue(asked, "since"):
-        return Omission("duration", _quote(call, turn, quantity.first, quantity.stop), [call.questions[turn], turn])
+        return Omission("duration", _quote(call, turn, quantity.first, quantity.stop), [turn, call.questions[turn]])
     return None

@@ -74,7 +74,9 @@ def _says(other: Quantity, turn: int, quantity: Quantity, sentence: Reading, cal
     distinct = (
         quantity.value > _DAYS_IN_MONTH and not (quantity.unit.measure and _counts_something(other, reading))
     ) or _has_slash(quantity, sentence)
-    unplaced = distinct or (bare and (turn in call.questions or not topics))
+    asked = call.readings[call.questions[turn]].words if turn in call.questions else []
+    replies = asked and (not quantity.unit.measure or call.lexicon.has_cue(asked, "open_question"))
+    unplaced = distinct or (bare and bool(replies or not topics))
     return unplaced or not call.lexicon.grammar or _is_about(topics or sentence.terms, turn, call)
 
 

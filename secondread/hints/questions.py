@@ -31,7 +31,9 @@ def question_omissions(
         point = answer if _particulars(answer) else read(asked.question)
         if (asked.failed or not _is_reported(point, report)) and not any(_overlaps(point, other) for other in covered):
             covered.append(point)
-            found.append(Omission("question", asked.answer, find_support(whole, call).turns, asked.question))
+            turns, telling = find_support(whole, call).turns, find_support(answer, call).turns
+            turns = list(dict.fromkeys([*(turn for turn in telling if turn in turns), *turns]))
+            found.append(Omission("question", asked.answer, turns, asked.question))
     return found
 
 

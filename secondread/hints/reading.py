@@ -7,7 +7,7 @@ from functools import cached_property
 from secondread.entities.drugs import Drug, find_drugs, sound
 from secondread.entities.quantities import Quantity, find_quantities
 from secondread.entities.words import Word
-from secondread.hints.lexicon import LONGEST, Lexicon, Senses, lexicon_for
+from secondread.hints.lexicon import LONGEST, MEANING, Lexicon, Senses, lexicon_for
 from secondread.hints.stance import stances
 
 CLINICAL, PLAIN, LIGHT = 1.0, 0.6, 0.0
@@ -31,6 +31,13 @@ class Term:
     """The words of a phrase."""
     asked: bool = False
     """Whether it stands in a question, and so takes its stance from the answer."""
+    doubted: bool = False
+    """Whether its question expects a no, or got one that may be about something else in it."""
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether the lexicon knows other words for it."""
+        return any(sense.startswith(MEANING) for sense in self.senses)
 
 
 class Reading:

@@ -47,6 +47,7 @@ class Omission:
     words: str
     """The call's own, or a question's expected answer."""
     turns: Sequence[int] = ()
+    """The one that holds those words comes first."""
     question: str = ""
 
 

@@ -22,6 +22,8 @@ class Stance(NamedTuple):
     """The place of its clause's first word."""
     unsaid: bool
     """Whether its clause says that the call gave nothing on this, as in "aucune allergie mentionnée"."""
+    supposed: bool
+    """Whether it follows a word such as "si"."""
 
 
 def stances(words: Sequence[Word], lexicon: Lexicon, *, spoken: bool) -> list[Stance]:
@@ -50,14 +52,18 @@ class _Sentence:
             elif self._denies(place):
                 self._deny(place)
         unsaid = set()
+        supposed: set[int] = set()
         for place, clause in enumerate(self.clauses):
             denied_mention = "mentioning" in self.roles[place] and self.values[place] == DENIED
             if ("unknown" in self.roles[place] or denied_mention) and not self.spoken:
                 unsaid.add(clause)
                 self._set(clause, self.ends[clause], UNSURE)
             elif "doubt" in self.roles[place]:
-                self._set(place, self._doubt_ends(place), UNSURE)
-        return list(map(Stance, self.values, self.clauses, (clause in unsaid for clause in self.clauses)))
+                supposed.update(range(place, self._doubt_ends(place)))
+        return [
+            Stance(UNSURE if place in supposed else value, clause, clause in unsaid, place in supposed)
+            for place, (value, clause) in enumerate(zip(self.values, self.clauses, strict=True))
+        ]
 
     def _set(self, first: int, stop: int, value: int) -> None:
         self.values[first:stop] = [value] * (stop - first)
@@ -68,7 +74,9 @@ class _Sentence:
         for place, (plain, roles) in enumerate(zip(self.plain, self.roles, strict=True)):
             bracketed = denying and (plain == "(" or (bracketed and plain != ")"))
             goes_on = bracketed or (denying and (plain == "," or "joiner" in roles) and self._list_goes_on(place))
-            subject = "weak_opener" in roles and not denying and not (place and "opener" in self.roles[place - 1])
+            # "Vous" is an object in "je peux pas vous le passer", and a subject in "bougez pas vous attendez".
+            governed = denying and (not self.spoken or any("modal" in each for each in self.roles[clause:place]))
+            subject = "weak_opener" in roles and not governed and not (place and "opener" in self.roles[place - 1])
             answer = self.spoken and "no" in roles and "denial" not in roles
             opens = plain in _STOPS or "opener" in roles or subject or answer
             if (opens and not goes_on) or (place and self.plain[place - 1] == ":"):
@@ -107,8 +115,7 @@ class _Sentence:
         clause, first = self.clauses[place], place
         if "follows_verb" in self.roles[place]:
             particle = self._particle(place)
-            bare = self.spoken and place > clause and (self.content[place - 1] or "copula" in self.roles[place - 1])
-            first = particle if particle is not None else place - bare
+            first = particle if particle is not None else place - (self.spoken and self._follows_verb(place))
             # "Le visage n'est pas atteint" is about the face.
             if any("copula" in roles for roles in self.roles[first : place + 2]):
                 first = next((at for at in range(max(clause, first - 3), first) if self.content[at]), first)
@@ -121,6 +128,15 @@ class _Sentence:
         for at in range(place + 2, stop):
             if "definite" in self.roles[at] and self.content[at - 1]:
                 self._set(at, stop, UNSURE)
+
+    def _follows_verb(self, place: int) -> bool:
+        """As in "elle respire pas", but not in "elle a de la fièvre pas de toux"."""
+        clause = self.clauses[place]
+        if place == clause or not self.content[place - 1]:
+            return place > clause and "copula" in self.roles[place - 1]
+        before = self.roles[max(clause, place - 3) : place - 1]
+        noun = bool(before) and "before_noun" in before[-1] and not before[0] & {"opener", "weak_opener"}
+        return not noun and sum(self.content[clause:place]) <= _SPOKEN_REACH
 
     def _doubt_ends(self, place: int) -> int:
         last = len(self.plain)

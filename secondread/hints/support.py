@@ -1,18 +1,16 @@
 """The turns that bear a sentence out, and how much of it none does."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
 from secondread.hints.call import Call
 from secondread.hints.reading import CLINICAL, LIGHT, Reading, Term
-from secondread.hints.stance import AFFIRMED, UNSURE
+from secondread.hints.stance import AFFIRMED
+from secondread.hints.weighing import Signals
 
 _MOST_TURNS = 3
 _HINT_OF_LIGHT = 0.15
-_CREDIT = 0.5
-_LOOSE = 0.5
-_DOUBTFUL = 0.65
-_UNFOUNDED = 0.5
 
 
 @dataclass(frozen=True)
@@ -22,15 +20,12 @@ class Support:
     found: list[Term]
     missing: list[Term]
     """Of the terms that need support."""
-    doubt: float
-    """The weight of what is missing, less a share of what is found."""
 
 
 def find_support(sentence: Reading, call: Call) -> Support:
     """Takes the turn that says most of the sentence, then the one that says most of the rest."""
     found: list[Term] = []
     missing: list[Term] = []
-    doubt = 0.0
     worth: defaultdict[int, dict[int, float]] = defaultdict(dict)
     for term in sentence.terms:
         pieces = [term] if call.mentions(term) else term.parts
@@ -38,8 +33,6 @@ def find_support(sentence: Reading, call: Call) -> Support:
         if term.weight > LIGHT:
             needed = [bool(mentions) for piece, mentions in heard if piece.weight > LIGHT]
             (found if needed and all(needed) else missing).append(term)
-            plainly = any(m.direct and m.stance == piece.stance for piece, mentions in heard for m in mentions)
-            doubt += term.weight * (_suspicion(term, sentence) if term in missing else -_CREDIT if plainly else 0)
         for piece, mentions in heard:
             rarity = call.rarity(len({mention.turn for mention in mentions}) or 1)
             for mention in mentions:
@@ -50,14 +43,7 @@ def find_support(sentence: Reading, call: Call) -> Support:
         for turn, reading in enumerate(call.readings if not quantity.implied else ()):
             if any(map(quantity.equals, reading.quantities)):
                 worth[turn][quantity.first] = CLINICAL
-    return Support(_with_exchanges(_cover(worth), call), found, missing, doubt)
-
-
-def _suspicion(term: Term, sentence: Reading) -> float:
-    """A writer rewords verbs and adjectives more freely than nouns, which an article or a preposition gives away."""
-    before, lexicon = sentence.words[max(0, term.first - 1) : term.first], sentence.lexicon
-    listed = term.parts or (sentence.words[term.first].stem,) in lexicon.means or term.weight == CLINICAL
-    return 1 if listed or not before or before[0].plain in ",;:(" or lexicon.has_cue(before, "before_noun") else _LOOSE
+    return Support(_with_exchanges(_cover(worth), call), found, missing)
 
 
 def _cover(worth: dict[int, dict[int, float]]) -> list[int]:
@@ -74,16 +60,34 @@ def _cover(worth: dict[int, dict[int, float]]) -> list[int]:
 
 
 def _with_exchanges(turns: list[int], call: Call) -> list[int]:
-    pairs = ((turn, call.answers.get(turn, call.questions.get(turn, turn))) for turn in turns)
-    return list(dict.fromkeys(turn for pair in pairs for turn in pair))
+    return list(dict.fromkeys(each for turn in turns for each in call.exchange(turn)))
 
 
-def lacks_support(support: Support) -> bool:
-    return support.doubt > (_DOUBTFUL if support.found else _UNFOUNDED)
+def gaps(sentence: Reading, support: Support, call: Call) -> Signals:
+    """What a sentence lacks against what it has. A word that the lexicon does not know may well be a paraphrase."""
+    found, missing = support.found, support.missing
+    halved = [term for term in missing if any(call.mentions(part) for part in term.parts if part.weight > LIGHT)]
+    stated = [term for term in found if any(_is_stated(piece, call) for piece in (term, *term.parts))]
+    figures = [quantity for quantity in sentence.quantities if not quantity.implied]
+    counts = {
+        "missing_clinical": sum(term.weight == CLINICAL and term not in halved for term in missing),
+        "missing_everyday": sum(term.weight < CLINICAL and term.is_listed for term in missing),
+        "missing_in_part": len(halved),
+        "found_clinical": sum(term.weight == CLINICAL for term in stated),
+        "found_other": sum(term.weight < CLINICAL for term in stated),
+        "found_light": sum(term.weight == LIGHT and bool(call.mentions(term)) for term in sentence.terms),
+        "found_figures": sum(any(figure.equals(other) for _, other in call.quantities) for figure in figures),
+    }
+    share = len(missing) / max(len(missing) + len(found), 1)
+    return {"missing_share": share} | {name: math.log1p(count) for name, count in counts.items()}
+
+
+def _is_stated(term: Term, call: Call) -> bool:
+    return any(mention.direct and mention.stance == term.stance for mention in call.mentions(term))
 
 
 def only_supposed(term: Term, call: Call) -> bool:
     """ "Rappelez s'il vomit" is no ground for reporting that he vomited."""
     mentions = call.mentions(term) if (term.weight, term.stance) == (CLINICAL, AFFIRMED) else []
-    supposed = all(mention.term.stance == UNSURE and not mention.term.asked for mention in mentions)
+    supposed = all(call.readings[m.turn].stances[m.term.first].supposed and not m.term.asked for m in mentions)
     return supposed and any(mention.direct for mention in mentions)

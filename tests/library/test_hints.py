@@ -147,6 +147,23 @@ def test_faults_in_english(old, new, flag):
     assert flags(NOTE.replace(old, new), VISIT, "en", "free") == [flag]
 
 
+@pytest.mark.parametrize(
+    ("call", "true", "flipped"),
+    [
+        ("A: des allergies?\nB: pas que je sache", "Pas d'allergie.", "Allergie."),
+        ("A: il tousse?\nB: heu\nB: non", "Pas de toux.", "Toux."),
+        ("A: et alors?\nB: il a de la fièvre pas de toux", "Fièvre.", "Pas de fièvre."),
+        ("A: il saigne?\nB: oui", "Il saigne actuellement.", "Il ne saigne pas actuellement."),
+        ("A: il est calme?\nB: oui", "Il est actuellement calme.", "Il n'est pas actuellement calme."),
+        ("A: il vomit?\nB: non\nA: il tousse?\nB: non", "Il nie toute toux et tout vomissement.", "Vomissements."),
+        ("A: il a mangé?\nB: oui\nA: bon plus rien à manger d'accord?\nB: oui", "Il a mangé.", "Il n'a pas mangé."),
+    ],
+)
+def test_only_the_flipped_wording_is_flagged(call, true, flipped):
+    assert flags(true, call, "fr", "free") == []
+    assert flags(flipped, call, "fr", "free") == [("negation", flipped[:-1])]
+
+
 def test_a_flag_points_to_the_turns_that_say_otherwise():
     assert [flag.turns for flag in hints(REPORT.replace("85", "58").replace("Pas de v", "V")).flags] == [[0], [2, 3]]
 
@@ -154,16 +171,27 @@ def test_a_flag_points_to_the_turns_that_say_otherwise():
 @pytest.mark.parametrize(
     ("old", "new", "omission"),
     [
-        ("Allergie au paracétamol.", "Non précisé.", Omission("allergy", "doliprane", [8, 9])),
-        ("Allergie au paracétamol.", "A pris du Doliprane.", Omission("allergy", "doliprane", [8, 9])),
+        ("Allergie au paracétamol.", "Non précisé.", Omission("allergy", "doliprane", [9, 8])),
+        ("Allergie au paracétamol.", "A pris du Doliprane.", Omission("allergy", "doliprane", [9, 8])),
         (" depuis 48 heures", "", Omission("duration", "depuis deux jours", [1])),
-        ("Aspirine 75 mg.", "Non précisé.", Omission("medication", "KARDÉGIC", [7])),
+        ("Aspirine 75 mg.", "Non précisé.", Omission("medication", "KARDÉGIC", [7, 6])),
         (" de 85 ans", "", Omission("age", "quatre-vingt-cinq ans", [0])),
         ("Envoi des sapeurs-pompiers.", "Non précisé.", Omission("decision", "pompiers", [12])),
     ],
 )
 def test_what_matters_for_safety_is_listed_when_dropped(old, new, omission):
     assert hints(REPORT.replace(old, new)).omissions == [omission]
+
+
+@pytest.mark.parametrize(("old", "new"), [("85 ans", "58 ans"), ("48 heures", "5 jours")])
+def test_a_wrong_age_or_duration_is_not_also_listed_as_missing(old, new):
+    assert (flags(REPORT.replace(old, new)), omissions(REPORT.replace(old, new))) == ([("number", new)], [])
+
+
+def test_a_failed_question_points_first_to_the_turn_that_answers_it():
+    call = "A: quel est le code de la porte de l'immeuble?\nB: hirondelle"
+    asked = [Question("Quel est le code de la porte de l'immeuble ?", "Hirondelle", failed=True)]
+    assert [omission.turns for omission in hints("", call, questions=asked).omissions] == [[1, 0]]
 
 
 def test_an_empty_report_lacks_it_all_and_the_gravest_comes_first():
@@ -178,6 +206,9 @@ def test_an_empty_report_lacks_it_all_and_the_gravest_comes_first():
         ("A: il tousse?\nB: oui et il est allergique aux arachides", [("allergy", "allergique aux arachides")]),
         ("A: des allergies?\nB: la pénicilline je crois", [("allergy", "pénicilline")]),
         ("A: des allergies?\nB: oui il supporte pas l'aspirine", [("allergy", "aspirine")]),
+        ("A: des allergies?\nB: acariens et pollens", [("allergy", "acariens")]),
+        ("A: des allergies aux antibiotiques?\nB: oui le bactrim", [("allergy", "bactrim")]),
+        ("A: il a un traitement?\nB: une crème pour l'eczéma", [("medication", "une crème pour l'eczéma")]),
         ("A: il prend quoi?\nB: un anticoagulant, l'éliquis", [("medication", "éliquis")]),
         ("A: il prend quoi?\nB: il prend du ZORBLAX", [("medication", "ZORBLAX")]),
         ("A: il tousse?\nB: oui il prend des cachets", [("medication", "il prend des cachets")]),
