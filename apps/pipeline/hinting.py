@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop
 from apps.annotation.design import design_of
 from apps.annotation.models import Slot, Study
 from apps.annotation.review.models import Prepared
-from apps.corpus.models import Document
+from apps.corpus.models import Corpus, Document
 from apps.pipeline import questions, runs
 from apps.pipeline.models import Run, Selection
 from secondread.hints.records import Case
@@ -68,13 +68,8 @@ class HintsWork:
 
 
 def _start(study: Study) -> Run:
-    settings = {
-        "corpus": study.corpus,
-        "method": Run.Method.HINTS,
-        "settings": {},
-        "queue": "cpu",
-        "language": spoken_language(),
-    }
-    run = study.runs.create(**settings)
+    run = Run(method=Run.Method.HINTS, study=study, settings={}, queue="cpu", language=spoken_language())
+    run.corpus = Corpus.objects.get(studies=study)
+    run.save()
     runs.send(run)
     return run

@@ -41,10 +41,10 @@ def install(owner: User) -> Study:
     create_study(
         name="Demo: score French call reports", corpus=calls.name, protocol="likert", systems=_SYSTEMS, owner=owner
     )
+    create_run(method="quartz", corpus=visits)
     create_study(
         name="Demo: review French call reports", corpus=calls.name, protocol="review", systems=_SYSTEMS, owner=owner
     )
-    create_run(method="quartz", corpus=visits)
     return create_study(name=FIRST_STUDY, corpus=visits.name, protocol="pairwise", systems=_SYSTEMS, owner=owner)
 
 

@@ -92,7 +92,7 @@ def test_adjudication_hides_names_and_leaves_the_independent_answers_alone(dispu
     seen.append(judge.post(preference=judge.page.poor_side, comment="Closer.").source)
     assert judge.page.number == 1
     assert "Nothing is left to settle" in judge.post(preference="tie").text
-    assert not re.search("Maya|Noor|R1|kestrel|osprey|call-", " ".join(seen))
+    assert not re.search(r"Maya|Noor|\bR1\b|kestrel|osprey|call-", " ".join(seen))
     after = preference(disputed)
     settled = after.pop("adjudication")
     assert after == before

@@ -94,9 +94,7 @@ class Visitor:
     """Uses the plain forms, as a browser with scripts off does."""
 
     def __init__(self, link):
-        self.opener = urllib.request.build_opener(
-            urllib.request.HTTPCookieProcessor(), urllib.request.ProxyHandler({})
-        )
+        self.opener = urllib.request.build_opener(urllib.request.HTTPCookieProcessor(), urllib.request.ProxyHandler({}))
         self.url = link
         self.get()
         self.post()

@@ -72,10 +72,7 @@ class Sheet:
             return
         where: dict[str, Any]
         for number, each in enumerate(self.hints.omissions):
-            turns = sorted(
-                each.turns, key=lambda turn: each.words not in self.item.turns[turn]["text"]
-            )  # Its own first.
-            where = {"start": None, "end": None, "section": self.template.home_of(each.kind), "turns": turns}
+            where = {"start": None, "end": None, "section": self.template.home_of(each.kind), "turns": list(each.turns)}
             yield {"id": f"omission-{number}", "kind": each.kind, "prompt": prompt(each, self.report)} | where
         spans = sentence_spans(self.parts)
         for number, flag in sorted(enumerate(self.hints.flags), key=lambda pair: pair[1].start):
