@@ -22,7 +22,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("calls", type=Path, help="dialogue lines")
     parser.add_argument("reports", type=Path, help="lines with an id and one summary")
-    parser.add_argument("sizes", nargs="*", type=int, default=[60, 2000], help="numbers of reports, repeated as needed")
+    parser.add_argument("sizes", nargs="*", type=int, default=[60, 1000], help="numbers of reports, repeated as needed")
     arguments, columns = parser.parse_args(), {}
     calls, reports = (
         [*map(json.loads, path.read_text().splitlines())] for path in (arguments.calls, arguments.reports)
@@ -77,7 +77,7 @@ def measure(site: Site, records: list[dict]) -> Iterator[tuple[str, str]]:
         shown = json.loads(api("studies/1/rate/", answer))
     yield "API: sign, and get the next", f"{(time.perf_counter() - start) / (len(records) - TIMED) * 1000:.0f} ms"
 
-    pages = {"Dashboard": "/studies/1/", "List of signed reports": "/studies/1/reviews/"}
+    pages = {"Results page": "/studies/1/", "List of signed reports": "/studies/1/reviews/"}
     pages |= {"A signed report": "/studies/1/reviews/1/", "Comparison": "/dialogues/1/compare/"}
     for title, path in pages.items():
         yield title, timed(lambda path=path: owner.get(path), 5)
