@@ -10,7 +10,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 from secondread.errors import UserError
 
-COMMANDS = ("demo", "serve", "worker", "account", "import", "export", "run", "study", "agreement", "plan")
+COMMANDS = ("demo", "serve", "worker", "account", "import", "export", "run", "study", "agreement", "score", "plan")
 
 
 def run(arguments: list[str]) -> None:
