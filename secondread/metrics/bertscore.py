@@ -37,7 +37,13 @@ LAYERS = {
 }
 
 
-def tallies(cases: Sequence[Case], model: str, layer: int | None, note: Callable[[str], None]) -> dict[str, Tally]:
+def tallies(
+    cases: Sequence[Case],
+    model: str,
+    layer: int | None,
+    note: Callable[[str], None],
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> dict[str, Tally]:
     names = {case.language: model or MODELS.get(case.language, MULTILINGUAL) for case in cases}
     rows = defaultdict(list)
     for row, case in enumerate(cases):
@@ -47,8 +53,15 @@ def tallies(cases: Sequence[Case], model: str, layer: int | None, note: Callable
     # By name, so that torch is no import of this module's callers until they ask for BERTScore.
     encoder = import_module("secondread.metrics.encoder")
     scores = np.zeros(len(cases))
+    finished = 0
+
+    def done(more: int) -> None:
+        nonlocal finished
+        finished += more
+        progress(finished, len(cases))
+
     for name, own in rows.items():
-        scores[own], long = encoder.best_f1(files[name], layers[name], [cases[row] for row in own])
+        scores[own], long = encoder.best_f1(files[name], layers[name], [cases[row] for row in own], done)
         if long:
             message = ngettext(
                 "{n} text is too long for {name}, and was read in parts.",

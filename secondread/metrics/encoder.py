@@ -1,6 +1,6 @@
 """BERTScore's embeddings and greedy matching. The only part of the metrics that imports torch."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
@@ -20,14 +20,17 @@ Embedded = tuple[torch.Tensor, torch.Tensor]
 """A text's unit vectors, and which of them are its own tokens rather than the marks at its ends."""
 
 
-def best_f1(files: ModelFiles, layer: int, cases: Sequence[Case]) -> tuple[list[float], int]:
-    """Each case's score, and how many texts were too long to read in one go."""
+def best_f1(
+    files: ModelFiles, layer: int, cases: Sequence[Case], done: Callable[[int], None]
+) -> tuple[list[float], int]:
+    """Each case's score, and how many texts were too long to read in one go. `done` is told of each lot's size."""
     encoder = _Encoder(files, layer)
     scores = []
     for start in range(0, len(cases), _CASES_AT_ONCE):
         some = cases[start : start + _CASES_AT_ONCE]
         embedded = encoder.embed(text for case in some for text in (case.summary, *case.references))
         scores += [max(_f1(embedded[case.summary], embedded[text]) for text in case.references) for case in some]
+        done(len(some))
     return scores, len(encoder.long)
 
 
@@ -59,7 +62,7 @@ class _Encoder:
     def embed(self, texts: Iterable[str]) -> dict[str, Embedded]:
         parts = {text: self._parts(text) for text in dict.fromkeys(texts)}
         waiting = sorted({part for own in parts.values() for part in own}, key=lambda part: (-len(part), part))
-        vectors = {}
+        vectors: dict[tuple[int, ...], torch.Tensor] = {}
         while waiting:
             size = _BATCH_TOKENS // len(waiting[0])
             batch, waiting = waiting[:size], waiting[size:]

@@ -1,6 +1,6 @@
 """Scores a system's summaries against the references, and says which dialogues it could not."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,8 +64,12 @@ def score(
     against: str = "",
     bertscore_model: str = "",
     bertscore_layer: int | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Scores:
-    """Without `references`, every one of a dialogue's counts, except any that is itself being scored."""
+    """Without `references`, every one of a dialogue's counts, except any that is itself being scored.
+
+    BERTScore, which alone is slow, tells `progress` how many summaries are done, and of how many.
+    """
     metrics = _checked(metrics)
     references = _references(dialogues, [system, against] if against else [system], references)
     with_summary = [d for d in dialogues if system in d.summaries]
@@ -97,7 +101,7 @@ def score(
     if "bleu" in metrics:
         tallies |= bleu.tallies(cases)
     if "bertscore" in metrics:
-        tallies |= bertscore.tallies(cases, bertscore_model, bertscore_layer, notes.append)
+        tallies |= bertscore.tallies(cases, bertscore_model, bertscore_layer, notes.append, progress)
     own, others = range(len(scored)), range(len(scored), len(cases))
     return Scores(
         system=system,

@@ -56,6 +56,7 @@ class Command(commands.Command):
             against=options["against"],
             bertscore_model=options["bertscore_model"],
             bertscore_layer=options["bertscore_layer"],
+            progress=lambda done, total: self.progress(f"BERTScore: {done:,} of {total:,}"),
         )
         for note in scores.notes:
             self.progress(note)
