@@ -41,3 +41,8 @@ def transcript(turns: Iterable[Turn]) -> str:
 def is_reference(system: str) -> bool:
     """People's own summaries: `reference`, then `reference2` and so on."""
     return re.fullmatch(r"reference[-_ ]?\d*", system, re.IGNORECASE) is not None
+
+
+def is_test_split(split: str) -> bool:
+    """Nothing is ever trained on one."""
+    return "test" in split.casefold()

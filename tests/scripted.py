@@ -4,17 +4,19 @@ A dialogue states facts as "KEY is VALUE". The writer `keeps-N` copies the first
 """
 
 import re
+from pathlib import Path
 
 from secondread.engines.base import ModelError, Reply
-from secondread.engines.hub import ModelFiles
+from secondread.engines.hub import ADAPTER_FILES, ModelFiles
 from secondread.engines.pool import Pool
+from secondread.engines.tuning import LeftOut, Step
 
 FACT = re.compile(r"(\w+) is (\w+)")
 
 
 class ScriptedEngine:
     def __init__(self, files, calls):
-        self.name = files.name
+        self.name = Path(files.name).name
         self.calls = calls
 
     def generate(self, requests):
@@ -62,9 +64,18 @@ class ScriptedEngine:
 
 
 def locate(name):
-    if not name.startswith(("keeps", "guesses")):
+    if not Path(name).name.startswith(("keeps", "guesses")):
         raise ModelError(f"{name} could not be downloaded. Add it with `hf download {name}`.")
     return ModelFiles(name, "", "revision")
+
+
+def scripted_tune(tuning, calls):
+    calls.append((tuning.model.name, tuning))
+    yield from (LeftOut(n, "too long") for n, example in enumerate(tuning.examples) if "ENDLESS" in example.prompt)
+    yield from (Step(number, 3, 3 / number) for number in (1, 2, 3))
+    tuning.folder.mkdir()
+    for file in ADAPTER_FILES:
+        (tuning.folder / file).write_text("{}")
 
 
 def scripted_pool(calls, cache=None, engine=ScriptedEngine):

@@ -61,7 +61,8 @@ def corpus_named(name: str) -> Corpus:
 def split_named(corpus: Corpus, name: str) -> str:
     """As the corpus spells it, whatever its case."""
     name = clean(name)
-    return name and next((split for split in splits(corpus) if split.casefold() == name.casefold()), name)
+    alike = [split for split in splits(corpus) if split.casefold() == name.casefold()] if name else []
+    return alike[0] if alike and name not in alike else name
 
 
 def systems_named(corpus: Corpus, names: Sequence[str]) -> list[System]:

@@ -1,3 +1,4 @@
+from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -7,7 +8,7 @@ from rest_framework.response import Response
 from apps.core.api import paginated, validated
 from apps.core.web import researcher
 from apps.corpus.queries import corpus_named
-from apps.pipeline import judging, runs
+from apps.pipeline import runs, views
 from apps.pipeline.explaining import explain
 from apps.pipeline.models import Run, Selection
 
@@ -18,7 +19,8 @@ class RunSerializer(serializers.Serializer):
     models = serializers.ListField(child=serializers.CharField(), required=False, help_text="In place of the preset's.")
     limit = serializers.IntegerField(required=False, allow_null=True, help_text="The most dialogues to do.")
     options = serializers.DictField(
-        required=False, help_text=f"Any of {', '.join(runs.OPTIONS)}. For a judge: {', '.join(judging.OPTIONS)}."
+        required=False,
+        help_text=" ".join(f"`{name}`: {', '.join(keys)}." for name, keys in runs.OPTIONS_BY_METHOD.items()),
     )
 
 
@@ -51,6 +53,11 @@ def selections(request: Request, run_id: int) -> Response:
         return facts | {"problems": selection.problems} | explain(selection)
 
     return paginated(request, get_object_or_404(Run, id=run_id).selections.select_related("document"), describe)
+
+
+@api_view(["GET"])
+def adapter(request: Request, run_id: int) -> HttpResponseBase:
+    return views.adapter(request, run_id)
 
 
 def _described(run_id: int, status: int = 200) -> Response:

@@ -22,7 +22,9 @@ from apps.pipeline import hinting
 from apps.pipeline.judging import JudgeWork
 from apps.pipeline.models import Run, Selection, Worker
 from apps.pipeline.outcomes import QuartzWork, RecomputeWork
+from apps.pipeline.summarising import SummariseWork
 from apps.pipeline.tracking import Interrupted, Tracker, check_unchanged
+from apps.pipeline.tuning import TuneWork
 from secondread.engines.base import ModelError
 from secondread.engines.cache import ReplyCache
 from secondread.engines.pool import Pool
@@ -48,6 +50,13 @@ class Work(Protocol):
     def store(self, shard: Sequence[Selection], outcomes: Any, /) -> None: ...
 
 
+_WORK: dict[str, Callable[..., Work]] = {
+    Run.Method.JUDGE: JudgeWork,
+    Run.Method.SUMMARISE: SummariseWork,
+    Run.Method.FINETUNE: TuneWork,
+}
+
+
 def open_pool(waiting: Callable[[], None]) -> Pool:
     return Pool(ReplyCache(settings.DATA_HOME / "replies.sqlite3"), load=partial(ModelProcess, waiting=waiting))
 
@@ -60,7 +69,7 @@ def execute(run_id: int, worker: Worker) -> None:
     tracker = Tracker(run, worker)
     with suppress(Interrupted), translation.override(run.language), speaking(run.language):
         tracker.write(**_attempt(run, tracker), worker=None, progress={})
-    if not run.study_id:
+    if run.picks:
         done = run.selections.exclude(state=Selection.State.WAITING).values("document")
         hinting.refresh(run.corpus_id, Document.objects.filter(id__in=done))
 
@@ -86,15 +95,16 @@ def _begin(run: Run, pool: Pool, tracker: Tracker) -> Work:
     if run.method == Run.Method.RECOMPUTE:  # It may well need no model, so it looks for none beforehand.
         return RecomputeWork(run, pool, tracker)
     revisions = _fetch_models(run, pool, tracker)
-    libraries = {name: version(name) for name in ("secondread", "torch", "transformers")}
+    libraries = {name: version(name) for name in ("secondread", "torch", "transformers", "peft")}
     tracker.write(versions={"models": revisions, "libraries": libraries})
-    return (JudgeWork if run.method == Run.Method.JUDGE else QuartzWork)(run, pool, tracker, revisions)
+    return _WORK.get(run.method, QuartzWork)(run, pool, tracker, revisions)
 
 
 def _work(run: Run, pool: Pool, tracker: Tracker) -> None:
     work = _begin(run, pool, tracker)
     waiting = run.selections.filter(state=Selection.State.WAITING).select_related("document")
-    left, size = waiting.count(), _FIRST_SHARD
+    left = waiting.count()
+    size = left if run.method == Run.Method.FINETUNE else _FIRST_SHARD  # Training has checkpoints of its own.
     while shard := list(waiting[:size]):
         tracker.start_shard(left)
         calls = pool.usage["calls"]

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -8,13 +9,15 @@ from django.utils.translation import pgettext
 from apps.core.commands import names
 from apps.core.web import Form
 from apps.corpus import queries
-from apps.corpus.models import Corpus
-from apps.pipeline import prompts
+from apps.corpus.models import Corpus, System
+from apps.pipeline import prompts, runs
 from apps.pipeline.models import Run
+from secondread.engines.tuning import Recipe
 from secondread.formats.languages import language_name
 from secondread.judge import DEFAULT_MODELS
 from secondread.prompts import PLACEHOLDERS, Task
 from secondread.quartz.settings import PRESETS
+from secondread.records import is_test_split
 from secondread.text import clean
 
 _OPTIONS = ("preset", "task", "split", "language", "ranker", "questions", "seed")
@@ -23,7 +26,7 @@ _OPTIONS = ("preset", "task", "split", "language", "ranker", "questions", "seed"
 class RunForm(Form):
     corpus = forms.ModelChoiceField(Corpus.objects.all(), label=_("Corpus"), empty_label=None)
     method = forms.ChoiceField(
-        label=_("Method"), choices=Run.Method.choices[:2], initial=Run.Method.QUARTZ, widget=forms.RadioSelect
+        label=_("Method"), choices=Run.Method.choices[:3], initial=Run.Method.QUARTZ, widget=forms.RadioSelect
     )
     split = forms.ChoiceField(label=_("Split"), required=False)
     language = forms.ChoiceField(label=_("Language"), required=False)
@@ -55,8 +58,8 @@ class RunForm(Form):
     questions = forms.IntegerField(label=_("Questions per model"), min_value=1, required=False)
     seed = forms.IntegerField(label=_("Seed"), required=False)
 
-    def __init__(self, data: Any, *, corpus: Corpus) -> None:
-        super().__init__(data, initial={"corpus": corpus})
+    def __init__(self, data: Any, *, corpus: Corpus, initial: Mapping[str, str] = {}) -> None:
+        super().__init__(data, initial={**initial, "corpus": corpus})
         self.splits = queries.splits(corpus)
         self.languages = list(corpus.documents.order_by("language").values_list("language", flat=True).distinct())
         every = "", pgettext("splits or languages", "All")
@@ -65,11 +68,52 @@ class RunForm(Form):
 
     def run(self) -> dict[str, Any]:
         data = self.cleaned_data
-        options = {key: data[key] for key in _OPTIONS if data[key] not in ("", None)}
+        known = runs.OPTIONS_BY_METHOD[data["method"]]
+        options = {key: data[key] for key in _OPTIONS if key in known and data[key] not in ("", None)}
         return {key: data[key] for key in ("corpus", "method", "limit")} | {
             "models": names(data["models"]),
             "options": options,
         }
+
+
+class TuningForm(Form):
+    model = forms.CharField(
+        label=_("Model"), required=False, help_text=_("A Hugging Face name or a folder. Empty for the one picked most.")
+    )
+    system = forms.ChoiceField(label=_("Summaries to learn"), required=False)
+    references = forms.IntegerField(
+        label=_("Share of references, in percent"),
+        min_value=0,
+        max_value=100,
+        required=False,
+        help_text=_("So many of the dialogues take their reference instead."),
+    )
+    reviewed = forms.ChoiceField(
+        label=_("Experts’ reports"), required=False, help_text=_("They take the place of any other.")
+    )
+    split = forms.ChoiceField(label=_("Split"), required=False)
+    epochs = forms.IntegerField(label=_("Epochs"))
+    learning_rate = forms.FloatField(label=_("Learning rate"))
+    batch_size = forms.IntegerField(label=_("Batch size"))
+    rank = forms.IntegerField(label=_("LoRA rank"))
+    alpha = forms.IntegerField(label=_("LoRA α"))
+    seed = forms.IntegerField(label=_("Seed"))
+
+    RECIPE = tuple(Recipe.model_fields)
+
+    def __init__(self, data: Any, *, corpus: Corpus) -> None:
+        systems, splits = list(queries.systems(corpus)), queries.splits(corpus)
+        reviewed = [system.name for system in systems if system.kind == System.Kind.REVIEWED]
+        super().__init__(data, initial=Recipe().model_dump() | {"reviewed": reviewed[-1] if reviewed else ""})
+        self.offer("system", [("", pgettext("system", "The current picks")), *((s.name, s.name) for s in systems)])
+        self.offer("reviewed", [("", pgettext("masculine", "None")), *zip(reviewed, reviewed, strict=True)])
+        self.offer(
+            "split", [("", pgettext("splits or languages", "All")), *((s, s) for s in splits if not is_test_split(s))]
+        )
+
+    def run(self) -> dict[str, Any]:
+        data = dict(self.cleaned_data)
+        return {"models": names(data.pop("model")), "options": data | {"references": (data["references"] or 0) / 100}}
 
 
 class JudgeForm(Form):

@@ -64,7 +64,7 @@ class HintsWork:
         there = set(Slot.objects.filter(id__in=[each.slot_id for each in found]).values_list("id", flat=True))
         Prepared.objects.filter(slot__in=there).delete()
         Prepared.objects.bulk_create(each for each in found if each.slot_id in there)
-        Selection.objects.filter(id__in=[selection.id for selection in shard]).update(state=Selection.State.JUDGED)
+        Selection.objects.filter(id__in=[selection.id for selection in shard]).update(state=Selection.State.DONE)
 
 
 def _start(study: Study) -> Run:

@@ -1,13 +1,18 @@
 from fractions import Fraction
+from functools import partial
+from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import models
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
 from apps.annotation.models import Rater, Study
 from apps.corpus.models import Corpus, Document, Summary, System
+from apps.pipeline import adapters
 from secondread.prompts import Task
 from secondread.quartz.questions import Pair
 
@@ -56,6 +61,8 @@ class Run(models.Model):
     class Method(models.TextChoices):
         QUARTZ = "quartz", gettext_lazy("Write summaries, then pick the best")
         SELECT = "select", gettext_lazy("Pick among the summaries already there")
+        SUMMARISE = "summarise", gettext_lazy("Write summaries, and pick none")
+        FINETUNE = "finetune", gettext_lazy("Fine-tune a model on the picks")
         JUDGE = "judge", gettext_lazy("Have a model rate the summaries")
         RECOMPUTE = "recompute", gettext_lazy("Pick again after experts’ edits")
         HINTS = "hints", gettext_lazy("Find a review study’s hints")
@@ -68,7 +75,7 @@ class Run(models.Model):
         CANCELLED = "cancelled", pgettext_lazy("run", "Cancelled")
 
     ACTIVE = (State.QUEUED, State.RUNNING)
-    STARTABLE = (Method.QUARTZ, Method.SELECT, Method.JUDGE)
+    STARTABLE = (Method.QUARTZ, Method.SELECT, Method.SUMMARISE, Method.FINETUNE, Method.JUDGE)
     """The methods that people ask for. The others start by themselves."""
 
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="runs")
@@ -83,7 +90,7 @@ class Run(models.Model):
         "self", models.CASCADE, null=True, related_name="recomputations", help_text="The run that it recomputes."
     )
     language = models.CharField(max_length=10, default="en", help_text="Of its error and its dialogues' problems.")
-    candidates = models.ManyToManyField(System, related_name="+", help_text="The systems that `select` picks among.")
+    candidates = models.ManyToManyField(System, related_name="+", help_text="The systems that it reads or writes.")
     fingerprint = models.CharField(max_length=64, help_text="Equal for runs that would do the same work.")
     queue = models.CharField(max_length=10)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
@@ -93,6 +100,7 @@ class Run(models.Model):
     usage = models.JSONField(default=dict)
     versions = models.JSONField(default=dict, help_text="Of its libraries and models.")
     seconds = models.FloatField(default=0, help_text="Spent working, over all attempts.")
+    losses = models.JSONField(default=list, help_text="Of each step of a fine-tuning.")
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     sent_at = models.DateTimeField(auto_now_add=True)
@@ -110,6 +118,22 @@ class Run(models.Model):
     def active(self) -> bool:
         return self.state in self.ACTIVE
 
+    @property
+    def picks(self) -> bool:
+        return self.method in (self.Method.QUARTZ, self.Method.SELECT, self.Method.RECOMPUTE)
+
+    @property
+    def adapter(self) -> str:
+        """The name of the model that it tunes."""
+        return adapters.name_for(self.settings["writers"][0], self.id) if self.method == self.Method.FINETUNE else ""
+
+
+@receiver(post_delete, sender=Run)
+def _delete_adapter(instance: Run, **signal: Any) -> None:
+    """A tuned model can repeat what it learnt, so it goes when its corpus does."""
+    if instance.adapter:
+        transaction.on_commit(partial(adapters.remove, instance.adapter))
+
 
 class Selection(models.Model):
     """One dialogue in one run, with all that any pick was decided from."""
@@ -118,6 +142,7 @@ class Selection(models.Model):
         WAITING = "waiting"
         PICKED = "picked"
         JUDGED = "judged"
+        DONE = "done"
         FAILED = "failed"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="selections", db_index=False)

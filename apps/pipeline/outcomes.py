@@ -11,8 +11,8 @@ from apps.corpus.models import Document, Summary, System
 from apps.corpus.queries import system_for
 from apps.pipeline import picks, questions, recomputing
 from apps.pipeline.models import Entry, Prompt, QAPair, Run, Selection
+from apps.pipeline.summarising import writer_system
 from apps.pipeline.tracking import Tracker, check_unchanged
-from secondread.engines.hub import short_name
 from secondread.engines.pool import Pool
 from secondread.quartz.edits import Advice
 from secondread.quartz.method import Quartz
@@ -38,10 +38,7 @@ class QuartzWork:
         self._quartz = Quartz(pool, settings, task, tracker.report)
         self._by_name = {system.name: system for system in run.candidates.all()}
         for model in settings.writers:
-            fingerprint = digest(model, revisions[model], task.summary, task.summary_tokens)
-            self._by_name[model] = system_for(
-                run.corpus, name=short_name(model)[:190], kind=System.Kind.MODEL, fingerprint=fingerprint, model=model
-            )
+            self._by_name[model] = writer_system(run.corpus, model, revisions[model], task)
         fingerprint = digest(run.settings, prompt.body, revisions, sorted(s.id for s in self._by_name.values()))
         self.selection = system_for(
             run.corpus, name=SELECTION_NAME, kind=System.Kind.SELECTION, fingerprint=fingerprint

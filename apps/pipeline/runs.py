@@ -15,10 +15,9 @@ from apps.annotation.judging import documents_to_judge
 from apps.core.commands import names
 from apps.corpus import queries
 from apps.corpus.models import Corpus, Document, Summary, System
-from apps.pipeline import judging, prompts
-from apps.pipeline.models import Run, Selection
+from apps.pipeline import adapters, judging, prompts, summarising, tuning
+from apps.pipeline.models import Prompt, Run, Selection
 from secondread.engines.hardware import has_large_gpu
-from secondread.engines.hub import full_name
 from secondread.errors import UserError, validated
 from secondread.formats.languages import language_code, language_name
 from secondread.judge import DEFAULT_MODELS
@@ -29,7 +28,12 @@ from secondread.records import is_reference
 from secondread.text import digest
 
 SCOPE_OPTIONS = ("preset", "task", "split", "language", "systems")
-OPTIONS = (*SCOPE_OPTIONS, *Settings.model_fields)
+OPTIONS_BY_METHOD: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys((Run.Method.QUARTZ, Run.Method.SELECT), (*SCOPE_OPTIONS, *Settings.model_fields)),
+    Run.Method.SUMMARISE: summarising.OPTIONS,
+    Run.Method.FINETUNE: tuning.OPTIONS,
+    Run.Method.JUDGE: judging.OPTIONS,
+}
 
 
 def create_run(
@@ -48,7 +52,7 @@ def create_run(
     if method not in Run.STARTABLE:
         problem = _('"{name}" is not a method. Choose among {known}.')
         raise UserError(problem.format(name=method, known=", ".join(Run.STARTABLE)))
-    known = judging.OPTIONS if method == Run.Method.JUDGE else OPTIONS
+    known = OPTIONS_BY_METHOD[method]
     if unknown := set(options) - set(known):
         raise UserError(_('"{name}" is not a setting. Use {known}.').format(name=min(unknown), known=", ".join(known)))
     if limit is not None and not 1 <= limit <= 10**9:
@@ -56,6 +60,8 @@ def create_run(
     if method == Run.Method.JUDGE:
         return _judge_run(corpus, models, limit, options, user)
     scope = {key: str(options.get(key) or "") for key in SCOPE_OPTIONS}
+    if method == Run.Method.FINETUNE:
+        return _tuning_run(corpus, models, limit, scope, options)
     candidates = _candidates(corpus, _as_names(options.get("systems"))) if method == Run.Method.SELECT else []
     documents = _documents(corpus, scope, candidates, limit)
     language = Counter(language for _id, language in documents).most_common(1)[0][0]
@@ -63,13 +69,13 @@ def create_run(
     played = [part for part in PARTS if part != "writers" or method != Run.Method.SELECT]
     own_models = bool(models) or all(options.get(part) for part in played)
     preset = _preset(scope["preset"], language, own_models=own_models)
-    settings = _settings(PRESETS[preset], method, models, options)
-    sample = Document.objects.filter(id__in=[document for document, _code in documents[:: len(documents) // 100 + 1]])
-    tasks = Counter(default_task(document.record({})) for document in sample)
-    prompt = prompts.current(scope["task"] or tasks.most_common(1)[0][0])
-    fingerprint = digest(method, settings.model_dump(), prompt.id, [s.id for s in candidates], documents)
+    settings = _settings(PRESETS[preset], method, models, options).model_dump()
+    if method == Run.Method.SUMMARISE:
+        settings = {"writers": settings["writers"][: len(models) or 1]}
+    prompt = _prompt(scope["task"], [document for document, _code in documents], settings["writers"])
+    fingerprint = digest(method, settings, prompt.id, [s.id for s in candidates], documents)
 
-    run = Run(corpus=corpus, method=method, preset=preset, settings=settings.model_dump(), prompt=prompt)
+    run = Run(corpus=corpus, method=method, preset=preset, settings=settings, prompt=prompt)
     run.fingerprint, run.queue = fingerprint, PRESETS[preset].device
     problems = {
         document: [] if own_models or its_language in PRESETS[preset].languages else [_unsuited(preset, its_language)]
@@ -136,6 +142,8 @@ def describe(run: Any) -> dict[str, Any]:
         "preset": run.preset,
         "settings": run.settings,
         "study": run.study_id,
+        "adapter": run.adapter if run.adapter and run.state == Run.State.DONE else None,
+        "losses": run.losses,
         "recomputes": run.base_id,
         "prompt": run.prompt and {"task": run.prompt.task, "version": run.prompt.version},
         "versions": run.versions,
@@ -145,7 +153,9 @@ def describe(run: Any) -> dict[str, Any]:
 
 
 @transaction.atomic
-def _queue(run: Run, documents: Mapping[int, list[str]], candidates: Sequence[System] = ()) -> Run:
+def _queue(
+    run: Run, documents: Mapping[int, list[str]], candidates: Sequence[System] = (), examples: Mapping[int, int] = {}
+) -> Run:
     """A document that has a problem already starts out failed."""
     if same := Run.objects.filter(fingerprint=run.fingerprint, state__in=Run.ACTIVE).first():
         return same
@@ -154,11 +164,39 @@ def _queue(run: Run, documents: Mapping[int, list[str]], candidates: Sequence[Sy
     run.candidates.set(candidates)
     states = Selection.State
     Selection.objects.bulk_create(
-        Selection(run=run, document_id=document, state=states.FAILED if problems else states.WAITING, problems=problems)
+        Selection(
+            run=run,
+            document_id=document,
+            state=states.FAILED if problems else states.WAITING,
+            problems=problems,
+            winner_id=examples.get(document),
+        )
         for document, problems in documents.items()
     )
     send(run)
     return run
+
+
+def _prompt(task: str, documents: Sequence[int], writers: Sequence[str]) -> Prompt:
+    """Unless a task is named, a tuned model is asked as it was taught."""
+    tuned = Run.objects.filter(method=Run.Method.FINETUNE).select_related("prompt")
+    taught = (run.prompt for run in tuned if str(adapters.folder(run.adapter)) in writers)
+    if not task and (prompt := next(taught, None)):
+        return prompt
+    sample = Document.objects.filter(id__in=documents[:: len(documents) // 100 + 1])
+    return prompts.current(task or Counter(default_task(each.record({})) for each in sample).most_common(1)[0][0])
+
+
+def _tuning_run(
+    corpus: Corpus, models: Sequence[str], limit: int | None, scope: dict[str, str], options: Mapping[str, Any]
+) -> Run:
+    settings = validated(tuning.Settings, {key: value for key, value in options.items() if key not in scope})
+    examples = tuning.targets(corpus, _in_scope(corpus, scope), settings, limit)
+    writers, summaries = [tuning.model_to_tune(models, examples)], {each.document_id: each.id for each in examples}
+    run = Run(corpus=corpus, method=Run.Method.FINETUNE, settings=settings.model_dump() | {"writers": writers})
+    run.prompt, run.queue = _prompt(scope["task"], list(summaries), writers), "gpu" if has_large_gpu() else "cpu"
+    run.fingerprint = digest(run.method, run.settings, run.prompt.id, summaries)
+    return _queue(run, {document: [] for document in summaries}, list({each.system for each in examples}), summaries)
 
 
 def _judge_run(
@@ -167,7 +205,10 @@ def _judge_run(
     if (scope := options.get("scope") or judging.SCOPES[0]) not in judging.SCOPES:
         raise UserError(_("The scope is corpus or study."))
     queue = "gpu" if has_large_gpu() else "cpu"
-    settings = {"judges": list(dict.fromkeys(map(full_name, models))) or [DEFAULT_MODELS[queue]], "scope": scope}
+    settings = {
+        "judges": list(dict.fromkeys(map(adapters.model_named, models))) or [DEFAULT_MODELS[queue]],
+        "scope": scope,
+    }
     lists = {key: _as_names(options.get(key)) for key in ("systems", "criteria")}
     with transaction.atomic():
         study = judging.study_to_judge(corpus, {**options, **lists}, user)
@@ -192,12 +233,15 @@ def _candidates(corpus: Corpus, wanted: list[str]) -> list[System]:
     return found
 
 
+def _in_scope(corpus: Corpus, scope: dict[str, str]) -> QuerySet[Document]:
+    found = queries.documents(corpus, split=scope["split"])
+    return found.filter(language=language_code(scope["language"])) if scope["language"] else found
+
+
 def _documents(
     corpus: Corpus, scope: dict[str, str], candidates: list[System], limit: int | None
 ) -> list[tuple[int, str]]:
-    found: QuerySet[Document] = queries.documents(corpus, split=scope["split"])
-    if scope["language"]:
-        found = found.filter(language=language_code(scope["language"]))
+    found = _in_scope(corpus, scope)
     if candidates:
         found = found.filter(Exists(Summary.objects.filter(document=OuterRef("id"), system__in=candidates)))
     if documents := list(found.values_list("id", "language")[:limit]):
@@ -237,7 +281,7 @@ def _unsuited(preset: str, language: str) -> str:
 def _settings(preset: Preset, method: str, models: Sequence[str], options: Mapping[str, Any]) -> Settings:
     values = preset.settings.model_dump() | (all_parts(*models) if models else {})
     values |= {key: value for key, value in options.items() if key not in SCOPE_OPTIONS}
-    values |= {part: list(dict.fromkeys(map(full_name, _as_names(values[part])))) for part in PARTS}
+    values |= {part: list(dict.fromkeys(map(adapters.model_named, _as_names(values[part])))) for part in PARTS}
     if method == Run.Method.SELECT:
         values["writers"] = ()
     elif not values["writers"]:

@@ -32,6 +32,7 @@ class Tracker:
         self._written = 0.0
         self._stage: dict[str, Any] = {}
         self._waiting = 0
+        self._expected: float | None = None
         self._timed: list[tuple[int, float]] = []
         self._shard_started = self._started
         self.usage: Counter[str] = Counter()
@@ -59,6 +60,10 @@ class Tracker:
         else:
             self.tick()
 
+    def expect(self, seconds_left: float) -> None:
+        """For work that does not go by shards, and knows its own pace."""
+        self._expected = seconds_left
+
     def start_shard(self, waiting: int) -> None:
         self._waiting, self._shard_started = waiting, time.monotonic()
 
@@ -68,6 +73,8 @@ class Tracker:
             self._timed.append((size, time.monotonic() - self._shard_started))
 
     def _seconds_left(self) -> int | None:
+        if self._expected is not None:
+            return round(self._expected)
         if not self._waiting:
             return None
         # The first shard also pays for loading the models, so it counts for little until there are others.

@@ -1,7 +1,9 @@
 """Runs, their picks, and the prompts."""
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.core.paginator import Page
+from django.db.models import Count
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -9,12 +11,14 @@ from django.views.decorators.http import require_POST
 from apps.annotation.access import Right, study_page
 from apps.annotation.models import Rater
 from apps.core.commands import names
-from apps.core.web import errors_on, page_of, researcher, whole_number
+from apps.core.web import download, errors_on, page_of, researcher, whole_number
+from apps.corpus.models import Corpus
 from apps.corpus.views import chosen_corpus
-from apps.pipeline import picks, prompts, runs
+from apps.pipeline import adapters, picks, prompts, runs
 from apps.pipeline.explaining import explain
-from apps.pipeline.forms import JudgeForm, PromptForm, RunForm
+from apps.pipeline.forms import JudgeForm, PromptForm, RunForm, TuningForm
 from apps.pipeline.models import Prompt, Run, Selection
+from apps.pipeline.tuning import curve
 from secondread.prompts import TASKS, built_in
 from secondread.quartz.settings import PARTS, PRESETS
 
@@ -26,11 +30,28 @@ def run_list(request: HttpRequest) -> HttpResponse:
 def new_run(request: HttpRequest) -> HttpResponse:
     if (corpus := chosen_corpus(request)) is None:
         return render(request, "pipeline/new.html")
-    form = RunForm(request.POST or None, corpus=corpus)
+    form = RunForm(request.POST or None, corpus=corpus, initial=request.GET.dict())
     if form.is_valid():
         with errors_on(form):
             return redirect(runs.create_run(**form.run()))
-    return render(request, "pipeline/new.html", {"form": form, "corpus": corpus, "presets": PRESETS})
+    return render(
+        request, "pipeline/new.html", {"form": form, "corpus": corpus, "presets": PRESETS, "tuned": adapters.names()}
+    )
+
+
+def new_tuning(request: HttpRequest, corpus_id: int) -> HttpResponse:
+    corpus = get_object_or_404(Corpus, id=corpus_id)
+    form = TuningForm(request.POST or None, corpus=corpus)
+    if form.is_valid():
+        with errors_on(form):
+            return redirect(runs.create_run(method=Run.Method.FINETUNE, corpus=corpus, **form.run()))
+    return render(request, "pipeline/tune.html", {"form": form, "corpus": corpus})
+
+
+def adapter(request: HttpRequest, run_id: int) -> HttpResponseBase:
+    if (name := get_object_or_404(Run, id=run_id).adapter) not in adapters.names():
+        raise Http404
+    return download(adapters.zipped(name), name=name, suffix="zip")
 
 
 @study_page(Right.MANAGE)
@@ -58,9 +79,8 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     finished = run.selections.exclude(state=Selection.State.WAITING).select_related("document", "winner__system")
     if run.method == Run.Method.HINTS:
         return render(request, "pipeline/hints_run.html", {"run": run})
-    if run.study_id:
-        page = page_of(request, finished.exclude(problems=[]))
-        return render(request, "pipeline/judge_run.html", {"run": run, "page": page})
+    if not run.picks:
+        return _other_run(request, run, page_of(request, finished.exclude(problems=[])))
     titles = {"writers": _("Writers"), "askers": _("Askers"), "responders": _("Responders"), "judges": _("Judges")}
     context = {
         "run": run,
@@ -73,6 +93,17 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     return render(request, "pipeline/run.html", context)
 
 
+def _other_run(request: HttpRequest, run: Run, problems: Page) -> HttpResponse:
+    context = {"run": run, "page": problems}
+    if run.method == Run.Method.FINETUNE:
+        examples = run.selections.order_by().values_list("winner__system__name").annotate(Count("id"))
+        return render(request, "pipeline/tune_run.html", context | {"examples": examples, "curve": curve(run.losses)})
+    if run.method == Run.Method.SUMMARISE:
+        first = run.selections.filter(state=Selection.State.DONE).values_list("document", flat=True).first()
+        return render(request, "pipeline/summarise_run.html", context | {"first": first})
+    return render(request, "pipeline/judge_run.html", context)
+
+
 @require_POST
 def change_run(request: HttpRequest, run_id: int, cancel: bool) -> HttpResponse:
     run = get_object_or_404(Run, id=run_id)
@@ -82,7 +113,7 @@ def change_run(request: HttpRequest, run_id: int, cancel: bool) -> HttpResponse:
 
 def selection_page(request: HttpRequest, selection_id: int) -> HttpResponse:
     selection = get_object_or_404(Selection.objects.select_related("run__corpus", "document"), id=selection_id)
-    if selection.run.study_id:
+    if not selection.run.picks:
         return redirect(selection.run)
     siblings = selection.run.selections.exclude(state=Selection.State.WAITING).values_list("id", flat=True)
     context = {

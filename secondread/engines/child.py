@@ -1,4 +1,4 @@
-"""The other end of `ModelProcess`: loads one model and answers until its parent goes away."""
+"""The other end of `Child`: loads one model and answers until its parent goes away, or tunes one."""
 
 import os
 import sys
@@ -6,6 +6,7 @@ import traceback
 from multiprocessing.connection import Connection
 
 from secondread.engines.base import ModelError
+from secondread.engines.hub import ModelFiles
 from secondread.language import gettext as _
 from secondread.language import speaking
 from secondread.lifeline import exit_with_parent
@@ -15,8 +16,14 @@ def main() -> None:
     exit_with_parent()
     os.nice(10)  # People rating on the same machine come first.
     pipe = Connection(int(sys.argv[1]))
-    model = pipe.recv()
+    job = pipe.recv()
+    model = job if isinstance(job, ModelFiles) else job.model
     try:
+        if job is not model:
+            from secondread.engines.transformers.training import train
+
+            train(job, pipe.send)
+            return pipe.send(None)
         from secondread.engines.transformers import load
 
         engine = load(model)

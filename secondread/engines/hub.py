@@ -1,5 +1,6 @@
 """Finds a model's files, without importing torch."""
 
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,8 @@ from secondread.engines.base import ModelError
 from secondread.language import gettext as _
 from secondread.text import digest
 
-_FILES = ["*.json", "*.jinja", "*.model", "merges.txt", "vocab.txt", "model*.safetensors"]
+ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
+_FILES = [*ADAPTER_FILES, "*.json", "*.jinja", "*.model", "merges.txt", "vocab.txt", "model*.safetensors"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class ModelFiles:
     folder: str
     revision: str
     """Changes whenever the weights do, so it belongs in every cache key."""
+    adapter: str = ""
+    """The folder of a LoRA adapter, which goes on top of the weights."""
 
 
 def full_name(name: str) -> str:
@@ -39,11 +43,26 @@ def locate(name: str) -> ModelFiles:
     else:
         folder = _download(name)
         revision = folder.name
+    if all((folder / file).exists() for file in ADAPTER_FILES):
+        return _on_its_base(name, folder, revision)
     if not (folder / "config.json").exists() or not any(folder.glob("model*.safetensors")):
         raise ModelError(
             _("{name} lacks config.json or safetensors weights, so it cannot be loaded.").format(name=name)
         )
     return ModelFiles(name, str(folder), revision)
+
+
+def _on_its_base(name: str, adapter: Path, revision: str) -> ModelFiles:
+    try:
+        named = json.loads((adapter / ADAPTER_FILES[0]).read_bytes())["base_model_name_or_path"]
+        if not named or Path(full_name(named), ADAPTER_FILES[0]).exists() or named == name:
+            raise KeyError(named)
+    except (ValueError, LookupError, TypeError) as error:
+        raise ModelError(
+            _("The adapter {name} does not say which model it was trained on.").format(name=name)
+        ) from error
+    base = locate(named)
+    return ModelFiles(name, base.folder, digest(base.revision, revision)[:40], str(adapter))
 
 
 def _download(name: str) -> Path:

@@ -12,11 +12,11 @@ from secondread.language import gettext as _
 from secondread.language import spoken_language
 
 
-class ModelProcess:
+class Child:
     """`waiting` is called twice a second while the model is busy; raising from it abandons the call."""
 
-    def __init__(self, model: ModelFiles, waiting: Callable[[], None] = lambda: None) -> None:
-        self._name = model.name
+    def __init__(self, name: str, waiting: Callable[[], None]) -> None:
+        self._name = name
         self._waiting = waiting
         self._pipe, theirs = Pipe()
         # Not multiprocessing.Process: Celery's children may not have any, and CUDA does not survive a fork.
@@ -28,36 +28,19 @@ class ModelProcess:
             start_new_session=True,
         )
         theirs.close()
-        try:
-            self._send(model)
-            self._receive()
-        except BaseException:
-            self.close()
-            raise
-
-    def generate(self, requests: Sequence[Generate]) -> Replies:
-        return self._call("generate", requests)
-
-    def score(self, requests: Sequence[Score]) -> Replies:
-        return self._call("score", requests)
 
     def close(self) -> None:
         self._child.kill()
         self._child.communicate()
         self._pipe.close()
 
-    def _call(self, method: str, requests: Sequence[Request]) -> Replies:
-        self._send((method, requests))
-        for _request in requests:
-            yield self._receive()
-
-    def _send(self, message: object) -> None:
+    def send(self, message: object) -> None:
         try:
             self._pipe.send(message)
         except OSError as error:
             raise self._stopped() from error
 
-    def _receive(self) -> Any:
+    def receive(self) -> Any:
         while not self._pipe.poll(0.5):
             self._waiting()
         try:
@@ -74,3 +57,25 @@ class ModelProcess:
                 name=self._name, status=self._child.wait()
             )
         )
+
+
+class ModelProcess(Child):
+    def __init__(self, model: ModelFiles, waiting: Callable[[], None] = lambda: None) -> None:
+        super().__init__(model.name, waiting)
+        try:
+            self.send(model)
+            self.receive()
+        except BaseException:
+            self.close()
+            raise
+
+    def generate(self, requests: Sequence[Generate]) -> Replies:
+        return self._call("generate", requests)
+
+    def score(self, requests: Sequence[Score]) -> Replies:
+        return self._call("score", requests)
+
+    def _call(self, method: str, requests: Sequence[Request]) -> Replies:
+        self.send((method, requests))
+        for _request in requests:
+            yield self.receive()

@@ -8,7 +8,7 @@ from importlib.resources import files
 from secondread.errors import UserError
 from secondread.language import gettext as _
 from secondread.language import gettext_noop, pgettext
-from secondread.records import Dialogue
+from secondread.records import Dialogue, transcript
 
 TASKS = ("everyday", "clinical", "dispatch")
 
@@ -98,6 +98,10 @@ def note_section(label: str) -> str:
 
 def header(label: str) -> str:
     return note_section(label) or label or "visit summary"
+
+
+def summary_prompt(task: Task, dialogue: Dialogue) -> str:
+    return fill(task.summary, dialogue=transcript(dialogue.turns), header=header(dialogue.label))
 
 
 def fill(template: str, **values: object) -> str:

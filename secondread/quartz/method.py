@@ -8,7 +8,7 @@ from secondread.engines.base import Generate, Reply, Request
 from secondread.engines.pool import Pool
 from secondread.language import gettext as _
 from secondread.language import gettext_noop
-from secondread.prompts import Task, fill, header
+from secondread.prompts import Task, fill, header, summary_prompt
 from secondread.quartz.edits import Advice
 from secondread.quartz.outcome import Candidate, Known, Outcome
 from secondread.quartz.questions import Pair, is_absent, merge_pairs, pairs_pattern, read_pairs, says_nothing
@@ -87,7 +87,7 @@ class Quartz:
             for outcome in outcomes:
                 values = {"dialogue": transcript(outcome.dialogue.turns), "header": header(outcome.dialogue.label)}
                 if model in settings.writers and model not in outcome.dialogue.summaries:
-                    jobs.append((outcome, Generate(fill(task.summary, **values), task.summary_tokens)))
+                    jobs.append((outcome, Generate(summary_prompt(task, outcome.dialogue), task.summary_tokens)))
                 if model in settings.askers:
                     prompt = fill(task.questions, count=count, **values)
                     jobs.append((outcome, Generate(prompt, _PAIR_TOKENS * count, pairs_pattern(count))))
@@ -101,14 +101,10 @@ class Quartz:
             self._take_pairs(model, asked)
 
     def _take_summary(self, outcome: Outcome, model: str, reply: Reply) -> None:
-        if not (text := clean(reply.text)):
-            cause = reply.error or _("its reply was empty")
-            outcome.note(_("{model} wrote no summary: {cause}.").format(model=model, cause=cause))
-            return
-        if reply.unfinished:
-            problem = _("The summary by {model} was stopped at the limit of {limit} tokens.")
-            outcome.note(problem.format(model=model, limit=self.task.summary_tokens))
-        outcome.candidates.append(Candidate(model, text, model))
+        if problem := writing_problem(reply, model, self.task):
+            outcome.note(problem)
+        if text := clean(reply.text):
+            outcome.candidates.append(Candidate(model, text, model))
 
     def _take_pairs(self, model: str, asked: list[tuple[Outcome, Reply]]) -> None:
         """Encoder–decoders such as T5 write bare questions, which they are then made to answer from the dialogue."""
@@ -214,6 +210,15 @@ class Quartz:
             return self.pool.ask(model, requests, lambda done, total: self.report(stage, model, done, total))
 
         return ask
+
+
+def writing_problem(reply: Reply, model: str, task: Task) -> str:
+    if not clean(reply.text):
+        return _("{model} wrote no summary: {cause}.").format(
+            model=model, cause=reply.error or _("its reply was empty")
+        )
+    problem = _("The summary by {model} was stopped at the limit of {limit} tokens.")
+    return problem.format(model=model, limit=task.summary_tokens) if reply.unfinished else ""
 
 
 def _first_line(reply: Reply) -> str:

@@ -13,13 +13,13 @@ from apps.annotation import people
 from apps.annotation.studies import create_study
 from apps.core.accounts import api_token, ensure_account
 from apps.corpus.importing import import_files
-from apps.pipeline import execution, runs
+from apps.pipeline import adapters, execution, runs, tuning
 from apps.pipeline.models import Worker
 from secondread.engines.cache import ReplyCache
 from secondread.formats.dialogues import Options
 from tests import samples
 from tests.pages import Page
-from tests.scripted import ScriptedEngine, scripted_pool
+from tests.scripted import ScriptedEngine, scripted_pool, scripted_tune
 
 
 @pytest.fixture(autouse=True)
@@ -159,6 +159,9 @@ def calls():
 
 @pytest.fixture
 def do(monkeypatch, tmp_path, worker, calls):
+    monkeypatch.setattr(tuning, "tune", lambda job, waiting: scripted_tune(job, calls))
+    monkeypatch.setattr(adapters, "folder", lambda name: tmp_path / "adapters" / name)
+
     def do(run, engine=ScriptedEngine):
         monkeypatch.setattr(execution, "open_pool", lambda _: scripted_pool(calls, ReplyCache(tmp_path / "c"), engine))
         execution.execute(run.id, worker)

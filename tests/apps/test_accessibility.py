@@ -62,6 +62,8 @@ def fetch_pages(owner, load, graded_study, visitor, do):
     pages.crawl(
         owner, do(runs.create_run(method="select", corpus=corpus, models=["keeps-1", "keeps-2"])).get_absolute_url()
     )
+    for method in ("summarise", "finetune"):
+        pages.keep(owner.get(do(runs.create_run(method=method, corpus=corpus, models=["keeps-1"])).get_absolute_url()))
 
     study = graded_study("pairwise", systems="abc", consent="Agreed?", raters_per_item=3)
     first, second = (visitor(study).prefer_the_best("preference") for _ in range(2))

@@ -146,6 +146,9 @@ def test_every_route_answers_as_declared(call, do):
     assert call(f"GET {pairs}", query={"dialogue": "call-0"})["recomputation"]["recomputed"] == 1
     assert call(f"GET {standing}")["questions"]
     call("GET runs/")
+    call.ids["run_id"] = call("POST runs/", method="finetune", models=["keeps-1"], options={})["id"]
+    do(Run.objects.get(method="finetune"))
+    assert call("GET runs/{run_id}/")["losses"] and call("GET runs/{run_id}/adapter.zip")
 
     call("GET plan/", query={"preference": 0.6})
     call("POST agreement/", file=SimpleUploadedFile("ratings.csv", RATINGS))

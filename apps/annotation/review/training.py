@@ -14,6 +14,7 @@ from apps.corpus import queries
 from apps.corpus.models import Document, Summary, System
 from secondread.errors import UserError
 from secondread.formats.dialogues import dialogue_line
+from secondread.records import is_test_split
 from secondread.review.terms import Decision
 from secondread.text import digest
 
@@ -59,7 +60,7 @@ def training_set(study: Study) -> TrainingSet:
         corrections = [each for each in own if each.decision == Decision.CORRECTED]
         usable += corrections or own * all(each.decision == Decision.APPROVED for each in own)
     chosen = sorted({each.document: each for each in sorted(usable)}.values(), key=lambda each: each.document)
-    examples = [each for each in chosen if "test" not in each.split.casefold()]
+    examples = [each for each in chosen if not is_test_split(each.split)]
     return TrainingSet(examples, len(chosen) - len(examples))
 
 

@@ -62,6 +62,8 @@ GROUPS: dict[str, dict[str, Operation]] = {
         "GET runs/{run_id}/": Operation("getRun", "Get a run's state, progress and wins", shapes.Run),
         "POST runs/{run_id}/cancel/": Operation("cancelRun", "Cancel a run", shapes.Run),
         "POST runs/{run_id}/resume/": Operation("resumeRun", "Resume a failed or cancelled run", shapes.Run),
+        "GET runs/{run_id}/adapter.zip": Operation(
+            "getAdapter", "Download a fine-tuning's LoRA adapter", files=["adapter.zip"], note="Plain peft loads it."),
         "GET runs/{run_id}/picks/": Operation("listPicks", "See why each summary was picked", page(shapes.Pick)),
     },
     "Questions": {

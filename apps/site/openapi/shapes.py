@@ -88,16 +88,19 @@ class Run(BaseModel):
     state: pipeline.Run.State
     error: str
     system: str | None = about("The system that holds its picks.")
-    dialogues: int = about("The sum of the next four.")
+    dialogues: int = about("The sum of the next five.")
     waiting: int
     picked: int
     judged: int
+    done: int = about("Summarised, learnt from, or given their hints.")
     failed: int
     wins: dict[str, int] = about("By system.")
     progress: dict[str, Any] = about("While it runs: `stage`, `model`, `done`, `total` and `seconds_left`.")
     preset: str
     settings: dict[str, Any]
     study: int | None = about("The id of the study that it judges.")
+    adapter: str | None = about("The name of the model that it tuned, which other runs can take.")
+    losses: list[float] = about("Of each step of a fine-tuning.")
     recomputes: int | None = about("The id of the run whose picks it recomputes after edits.")
     prompt: dict[str, Any] | None = about("Its `task` and `version`.")
     versions: dict[str, Any] = about("Of its libraries and models.")

@@ -17,6 +17,7 @@ from secondread.language import numeral
 from secondread.text import without_reasoning
 
 Tokens = tuple[int, ...]
+_NO_LOSS = -100
 
 
 @dataclass
@@ -84,6 +85,16 @@ class TransformersEngine(ABC):
             for job, probabilities in zip(batch, self._weigh(batch), strict=True):
                 yield job.index, Reply(probabilities=_apart(job.options, probabilities), prompt_tokens=len(job.prompt))
 
+    def example(self, prompt: str, reply: str) -> dict[str, list[int]] | str:
+        """A row to train on, in the very tokens that `generate` would read and write; or why it cannot be one."""
+        wanted = [*self._tokens(self._as_text(reply)), self.tokenizer.eos_token_id]
+        job = Job(0, self._prompt(prompt), len(wanted))
+        if refusal := self._refusal(job):
+            return refusal.error
+        if self.model.config.is_encoder_decoder:
+            return {"input_ids": list(job.prompt), "labels": wanted}
+        return {"input_ids": [*job.prompt, *wanted], "labels": [_NO_LOSS] * len(job.prompt) + wanted}
+
     def close(self) -> None:
         del self.model
 
@@ -131,9 +142,12 @@ class TransformersEngine(ABC):
         text = job.constraint.text or without_reasoning(self.tokenizer.decode(job.reply, skip_special_tokens=True))
         return Reply(text, unfinished=unfinished, prompt_tokens=len(job.prompt), reply_tokens=len(job.reply))
 
+    def _as_text(self, text: str) -> str:
+        """A dialogue that spells out a control token stays text: it must not end its own turn."""
+        return self._control.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+
     def _prompt(self, text: str) -> Tokens:
-        # A dialogue that spells out a control token stays text: it must not end its own turn.
-        text = self._control.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+        text = self._as_text(text)
         if not self.tokenizer.chat_template:
             return tuple(self.tokenizer.encode(text))
         # One user message: some templates reject a system role.

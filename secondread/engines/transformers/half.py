@@ -20,7 +20,7 @@ def convert(model: Any) -> None:
     def replace(name: str) -> None:
         model.set_submodule(name, _HalfLinear(model.get_submodule(name)))
 
-    names = [name for name, module in model.named_modules() if type(module) is torch.nn.Linear]
+    names = [name for name, module in model.named_modules() if type(module) is torch.nn.Linear and ".lora_" not in name]
     with ThreadPoolExecutor(min(4, torch.get_num_threads())) as threads:
         list(threads.map(replace, names))
     model.float()

@@ -24,13 +24,14 @@ _WORKING_MEMORY = 2 * 2**30
 _HALVED = PLAIN_ATTENTION | {"bart", "mbart", "t5"}
 
 
-def load(files: ModelFiles) -> TransformersEngine:
+def load(files: ModelFiles, *, to_train: bool = False) -> TransformersEngine:
+    """`to_train`, it has plain layers, and not yet its adapter."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         config = transformers.AutoConfig.from_pretrained(files.folder, trust_remote_code=False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
-        model = _load_weights(files, config)
+        model = _load_weights(files, config, to_train)
     except (OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise ModelError(_("{name} cannot be loaded: {cause}").format(name=files.name, cause=cause)) from error
@@ -46,7 +47,7 @@ def best_dtype(device: str) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def _load_weights(files: ModelFiles, config: Any) -> Any:
+def _load_weights(files: ModelFiles, config: Any, to_train: bool) -> Any:
     weights = _count_weights(files)
     fits_gpu = (
         torch.cuda.is_available() and _needed(weights * best_dtype("cuda").itemsize) < torch.cuda.mem_get_info()[1]
@@ -54,6 +55,7 @@ def _load_weights(files: ModelFiles, config: Any) -> Any:
     device = "cuda" if fits_gpu else "cpu"
     dtype = best_dtype(device)
     halve = device == "cpu" and dtype == torch.float32 and config.model_type in _HALVED and half.available()
+    halve = halve and not to_train
     needed = _needed(weights * (2 if halve else dtype.itemsize))
     free = torch.cuda.mem_get_info()[0] if fits_gpu else psutil.virtual_memory().available
     if needed > free:
@@ -73,6 +75,11 @@ def _load_weights(files: ModelFiles, config: Any) -> Any:
         attn_implementation="eager" if getattr(config, "attn_logit_softcapping", None) else None,
         trust_remote_code=False,
     )
+    if files.adapter and not to_train:
+        import peft
+
+        # Not merged: weights of 16 bits would round much of a light tuning away.
+        model = peft.PeftModel.from_pretrained(model, files.adapter).get_base_model()
     if halve:
         half.convert(model)
     return model

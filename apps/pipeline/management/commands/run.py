@@ -8,7 +8,7 @@ from apps.annotation.models import Study
 from apps.core import commands
 from apps.core.templatetags.display import duration
 from apps.corpus.queries import corpus_named
-from apps.pipeline import execution, judging, runs, workers
+from apps.pipeline import execution, runs, workers
 from apps.pipeline.models import Run
 from secondread.engines.hub import short_name
 from secondread.errors import UserError
@@ -20,7 +20,7 @@ _PROBLEMS_SHOWN = 10
 
 
 class Command(commands.Command):
-    help = "Queue a run on a corpus: QUARTZ, or a model judge."
+    help = "Queue a run on a corpus: QUARTZ, summaries, fine-tuning or a model judge."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         methods = "; ".join(f"{method}: {method.label.lower()}" for method in Run.STARTABLE)
@@ -36,7 +36,7 @@ class Command(commands.Command):
             default=[],
             type=commands.assignment,
             metavar="KEY=VALUE",
-            help=f"KEY is one of {', '.join(runs.OPTIONS)}; for judge, one of {', '.join(judging.OPTIONS)}",
+            help="; ".join(f"{name}: {', '.join(keys)}" for name, keys in runs.OPTIONS_BY_METHOD.items()),
         )
         parser.add_argument("--wait", action="store_true", help="follow it to its end; do it here if no worker is up")
 
@@ -101,6 +101,11 @@ def _status(facts: dict[str, Any]) -> str:
 def _summary(facts: dict[str, Any]) -> str:
     if facts["state"] != Run.State.DONE:
         return f"Run {facts['id']}: {facts['state']}, {facts['dialogues']:,} dialogues."
+    done = f"{facts['done']:,} of {facts['dialogues']:,} dialogues, in {duration(facts['seconds'])}"
+    if facts["adapter"]:
+        return f'Run {facts["id"]} learnt from {done}. The tuned model is "{facts["adapter"]}".'
+    if facts["method"] == Run.Method.SUMMARISE:
+        return f'Run {facts["id"]} summarised {done}. The first model is the system "{facts["system"]}".'
     head = f"Run {facts['id']} picked a summary for {facts['picked']:,} of {facts['dialogues']:,} dialogues"
     wins = [f"  {count:>5}  {name}" for name, count in facts["wins"].items()]
     return "\n".join([f'{head}, in {duration(facts["seconds"])}. The picks are the system "{facts["system"]}".', *wins])
