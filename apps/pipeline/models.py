@@ -98,6 +98,7 @@ class Run(models.Model):
     system = models.ForeignKey(System, models.PROTECT, null=True, related_name="runs", help_text="Holds its picks.")
     progress = models.JSONField(default=dict, help_text="stage, model, done, total, seconds_left")
     usage = models.JSONField(default=dict)
+    stages = models.JSONField(default=list, help_text="The usage and seconds of each stage and model.")
     versions = models.JSONField(default=dict, help_text="Of its libraries and models.")
     seconds = models.FloatField(default=0, help_text="Spent working, over all attempts.")
     losses = models.JSONField(default=list, help_text="Of each step of a fine-tuning.")

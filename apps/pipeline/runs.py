@@ -148,6 +148,7 @@ def describe(run: Any) -> dict[str, Any]:
         "prompt": run.prompt and {"task": run.prompt.task, "version": run.prompt.version},
         "versions": run.versions,
         "usage": run.usage,
+        "stages": run.stages,
         "seconds": round(run.seconds, 1),
     }
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from apps.pipeline.costs import Ledger
 from apps.pipeline.models import Run, Worker
 from secondread.errors import UserError
 from secondread.quartz.settings import PRESETS
@@ -35,14 +36,17 @@ class Tracker:
         self._expected: float | None = None
         self._timed: list[tuple[int, float]] = []
         self._shard_started = self._started
+        self._ledger = Ledger(run.stages)
         self.usage: Counter[str] = Counter()
 
     def write(self, **fields: Any) -> None:
         """Raises `Interrupted` unless this worker still holds the run. In a transaction, it fences the rest."""
         self._written = time.monotonic()
+        self._book()
         fields = {
             "progress": self._stage | {"seconds_left": self._seconds_left()},
             "usage": dict(Counter(self._run.usage) + self.usage),
+            "stages": self._ledger.rows(),
             "seconds": self._run.seconds + self._written - self._started,
         } | fields
         if not Run.objects.filter(id=self._run.id, state=Run.State.RUNNING, worker=self._worker).update(**fields):
@@ -53,7 +57,8 @@ class Tracker:
             self.write()
 
     def report(self, stage: str, model: str, done: int, total: int) -> None:
-        changed = (stage, model) != (self._stage.get("stage"), self._stage.get("model"))
+        if changed := (stage, model) != (self._stage.get("stage"), self._stage.get("model")):
+            self._book()
         self._stage = {"stage": stage, "model": model, "done": done, "total": total}
         if changed:
             self.write()
@@ -71,6 +76,11 @@ class Tracker:
         """A shard that came from the cache says nothing of the pace."""
         if not cached:
             self._timed.append((size, time.monotonic() - self._shard_started))
+
+    def _book(self) -> None:
+        if self._stage:
+            totals = {**self.usage, "seconds": time.monotonic() - self._started}
+            self._ledger.book(self._stage["stage"], self._stage["model"], totals)
 
     def _seconds_left(self) -> int | None:
         if self._expected is not None:

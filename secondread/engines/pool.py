@@ -46,9 +46,9 @@ class Pool:
             return []
         keys = {request: cache_key(self.files(model), request) for request in dict.fromkeys(requests)}
         replies = {request: reply for request, key in keys.items() if (reply := self._cache.get(key))}
-        self.usage["requests"] += len(requests)
-        if progress:
+        if progress:  # First, so that whoever books usage by stage knows that a new one has begun.
             progress(len(replies), len(keys))
+        self.usage["requests"] += len(requests)
         for request, reply in self._call(model, [request for request in keys if request not in replies]):
             replies[request] = reply
             if not reply.error:

@@ -213,3 +213,26 @@ def test_runs_start_from_the_form_and_the_api(load, do, owner):
     run = do(Run.objects.get(id=api.post("/api/runs/", data, content_type="application/json").json()["id"]))
     assert api.get(f"/api/runs/{run.id}/").json()["wins"] == {"keeps-2": 3}
     assert api.get(f"/api/runs/{run.id}/picks/").json()["results"][0]["summaries"][0]["system"] == "keeps-2"
+
+
+def test_costs_by_stage_add_up_over_attempts_and_show_what_the_cache_saved(queue, do, calls, owner):
+    class Breaks(ScriptedEngine):
+        def reply(self, request):
+            if "Question: What" in request.prompt:
+                raise UserError("Broken.")
+            return super().reply(request)
+
+    runs.resume(run := do(queue(), Breaks))
+    calls.clear()
+    run = do(run)
+    rows = {(row["stage"], row["model"]): row for row in run.stages}
+    writing = rows["Writing summaries and questions", "keeps-2"]
+    assert run.state == "done" and writing["requests"] > writing["calls"] == 6
+    assert rows["Answering from the summaries", "keeps-1"]["calls"] == sum(
+        model == "keeps-1" and "Question: What" in request.prompt and not hasattr(request, "options")
+        for model, request in calls
+    )
+    for cost in ("requests", "calls"):
+        assert sum(row[cost] for row in run.stages) == run.usage[cost]
+    assert "Cost by stage" in owner.get(run.get_absolute_url()).text
+    assert {row["calls"] for row in do(queue()).stages} == {0}

@@ -81,6 +81,16 @@ class Dialogue(Open):
     selected: str = sometimes("The system whose summary was picked.")
 
 
+class Stage(BaseModel):
+    stage: str
+    model: str
+    requests: int
+    calls: int = about("The requests that were neither cached nor repeats.")
+    prompt_tokens: int
+    reply_tokens: int
+    seconds: float
+
+
 class Run(BaseModel):
     id: int
     method: pipeline.Run.Method
@@ -105,6 +115,7 @@ class Run(BaseModel):
     prompt: dict[str, Any] | None = about("Its `task` and `version`.")
     versions: dict[str, Any] = about("Of its libraries and models.")
     usage: dict[str, float]
+    stages: list[Stage] = about("What each stage cost with each model, over all attempts.")
     seconds: float = about("Spent working, over all attempts.")
 
 
