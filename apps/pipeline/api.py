@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from apps.core.api import paginated, validated
 from apps.core.web import researcher
 from apps.corpus.queries import corpus_named
-from apps.pipeline import runs, views
+from apps.pipeline import estimates, planning, runs, views
 from apps.pipeline.explaining import explain
 from apps.pipeline.models import Run, Selection
 
@@ -20,7 +20,7 @@ class RunSerializer(serializers.Serializer):
     limit = serializers.IntegerField(required=False, allow_null=True, help_text="The most dialogues to do.")
     options = serializers.DictField(
         required=False,
-        help_text=" ".join(f"`{name}`: {', '.join(keys)}." for name, keys in runs.OPTIONS_BY_METHOD.items()),
+        help_text=" ".join(f"`{name}`: {', '.join(keys)}." for name, keys in planning.OPTIONS_BY_METHOD.items()),
     )
 
 
@@ -32,6 +32,12 @@ def run_list(request: Request) -> Response:
     return _described(
         runs.create_run(corpus=corpus_named(data.pop("corpus")), **data, user=researcher(request)).id, status=201
     )
+
+
+@api_view(["POST"])
+def estimate(request: Request) -> Response:
+    data = validated(RunSerializer, request)
+    return Response(estimates.estimate(corpus=corpus_named(data.pop("corpus")), **data).model_dump())
 
 
 @api_view(["GET"])

@@ -10,7 +10,7 @@ from apps.core.commands import names
 from apps.core.web import Form
 from apps.corpus import queries
 from apps.corpus.models import Corpus, System
-from apps.pipeline import prompts, runs
+from apps.pipeline import planning, prompts
 from apps.pipeline.models import Run
 from secondread.engines.tuning import Recipe
 from secondread.formats.languages import language_name
@@ -68,7 +68,7 @@ class RunForm(Form):
 
     def run(self) -> dict[str, Any]:
         data = self.cleaned_data
-        known = runs.OPTIONS_BY_METHOD[data["method"]]
+        known = planning.OPTIONS_BY_METHOD[data["method"]]
         options = {key: data[key] for key in _OPTIONS if key in known and data[key] not in ("", None)}
         return {key: data[key] for key in ("corpus", "method", "limit")} | {
             "models": names(data["models"]),
@@ -86,7 +86,7 @@ class TuningForm(Form):
         min_value=0,
         max_value=100,
         required=False,
-        help_text=_("So many of the dialogues take their reference instead."),
+        help_text=_("For this share of the dialogues, it learns the reference instead."),
     )
     reviewed = forms.ChoiceField(
         label=_("Experts’ reports"), required=False, help_text=_("They take the place of any other.")

@@ -5,6 +5,7 @@ from apps.pipeline import api, question_api, question_views, views
 urlpatterns = [
     path("runs/", views.run_list, name="runs"),
     path("runs/new/", views.new_run, name="new-run"),
+    path("runs/estimate/", views.estimate, name="estimate-run"),
     path("runs/<int:run_id>/", views.run_page, name="run"),
     path("runs/<int:run_id>/cancel/", views.change_run, {"cancel": True}, name="cancel-run"),
     path("runs/<int:run_id>/resume/", views.change_run, {"cancel": False}, name="resume-run"),
@@ -22,6 +23,7 @@ urlpatterns = [
     path("prompts/", views.prompt_list, name="prompts"),
     path("prompts/<slug:task>/", views.prompt_page, name="prompt"),
     path("api/runs/", api.run_list),
+    path("api/runs/estimate/", api.estimate),
     path("api/runs/<int:run_id>/", api.detail),
     path("api/runs/<int:run_id>/cancel/", api.change, {"cancel": True}),
     path("api/runs/<int:run_id>/resume/", api.change, {"cancel": False}),

@@ -5,6 +5,7 @@ from django.core.paginator import Page
 from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.html import escape
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -14,11 +15,12 @@ from apps.core.commands import names
 from apps.core.web import download, errors_on, page_of, researcher, whole_number
 from apps.corpus.models import Corpus
 from apps.corpus.views import chosen_corpus
-from apps.pipeline import adapters, picks, prompts, runs
+from apps.pipeline import adapters, estimates, picks, prompts, runs
 from apps.pipeline.explaining import explain
 from apps.pipeline.forms import JudgeForm, PromptForm, RunForm, TuningForm
 from apps.pipeline.models import Prompt, Run, Selection
 from apps.pipeline.tuning import curve
+from secondread.errors import UserError
 from secondread.prompts import TASKS, built_in
 from secondread.quartz.settings import PARTS, PRESETS
 
@@ -37,6 +39,18 @@ def new_run(request: HttpRequest) -> HttpResponse:
     return render(
         request, "pipeline/new.html", {"form": form, "corpus": corpus, "presets": PRESETS, "tuned": adapters.names()}
     )
+
+
+@require_POST
+def estimate(request: HttpRequest) -> HttpResponse:
+    """A line for the form, as it is filled in. What is wrong with a field is said once it is sent."""
+    line = ""
+    if (corpus := chosen_corpus(request)) and (form := RunForm(request.POST, corpus=corpus)).is_valid():
+        try:
+            line = str(estimates.estimate(**form.run()))
+        except UserError as error:
+            line = str(error)
+    return HttpResponse(escape(line))
 
 
 def new_tuning(request: HttpRequest, corpus_id: int) -> HttpResponse:

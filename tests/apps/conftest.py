@@ -13,7 +13,7 @@ from apps.annotation import people
 from apps.annotation.studies import create_study
 from apps.core.accounts import api_token, ensure_account
 from apps.corpus.importing import import_files
-from apps.pipeline import adapters, execution, runs, tuning
+from apps.pipeline import adapters, execution, planning, runs, tuning
 from apps.pipeline.models import Worker
 from secondread.engines.cache import ReplyCache
 from secondread.formats.dialogues import Options
@@ -144,7 +144,7 @@ def command():
 
 @pytest.fixture(autouse=True)
 def _laptop(monkeypatch):
-    monkeypatch.setattr(runs, "has_large_gpu", lambda: False)
+    monkeypatch.setattr(planning, "has_large_gpu", lambda: False)
 
 
 @pytest.fixture

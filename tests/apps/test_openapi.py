@@ -133,6 +133,7 @@ def test_every_route_answers_as_declared(call, do):
     assert call("GET corpora/{corpus_id}/dialogues/", query={"q": "", "split": ""})["results"]
     call("GET corpora/{corpus_id}/export.jsonl")
 
+    assert call("POST runs/estimate/")["full_calls"]
     call.ids["run_id"] = call("POST runs/", models=["keeps-1", "keeps-2"])["id"]
     call("POST runs/{run_id}/cancel/")
     call("POST runs/{run_id}/resume/")

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('pipeline', '0005_tuning'),
+        ("pipeline", "0005_tuning"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='run',
-            name='stages',
-            field=models.JSONField(default=list, help_text='The usage and seconds of each stage and model.'),
+            model_name="run",
+            name="stages",
+            field=models.JSONField(default=list, help_text="The usage and seconds of each stage and model."),
         ),
     ]

@@ -13,6 +13,7 @@ from apps.annotation.review import api as review_api
 from apps.annotation.review import files as review_files
 from apps.corpus.api import ImportSerializer
 from apps.pipeline.api import RunSerializer
+from apps.pipeline.estimates import RunEstimate
 from apps.pipeline.question_api import PairEditsSerializer, StandingEditsSerializer
 from apps.site.openapi import figures, inputs, questions, reviews, shapes
 from apps.site.openapi.shapes import page
@@ -59,6 +60,10 @@ GROUPS: dict[str, dict[str, Operation]] = {
             "createRun", "Queue a run", shapes.Run, 201,
             body=RunSerializer, example={"method": "select", "corpus": "clinic", "limit": 10},
             note="If the very same run is already under way, that is the one returned."),
+        "POST runs/estimate/": Operation(
+            "estimateRun", "Estimate a run's calls and time, and queue nothing", RunEstimate,
+            body=RunSerializer, example={"method": "select", "corpus": "clinic", "limit": 10},
+            note="For `quartz`, `select` and `summarise`, with nothing cached."),
         "GET runs/{run_id}/": Operation("getRun", "Get a run's state, progress and wins", shapes.Run),
         "POST runs/{run_id}/cancel/": Operation("cancelRun", "Cancel a run", shapes.Run),
         "POST runs/{run_id}/resume/": Operation("resumeRun", "Resume a failed or cancelled run", shapes.Run),

@@ -8,7 +8,7 @@ from apps.annotation.models import Study
 from apps.core import commands
 from apps.core.templatetags.display import duration
 from apps.corpus.queries import corpus_named
-from apps.pipeline import execution, runs, workers
+from apps.pipeline import estimates, execution, planning, runs, workers
 from apps.pipeline.models import Run
 from secondread.engines.hub import short_name
 from secondread.errors import UserError
@@ -36,18 +36,21 @@ class Command(commands.Command):
             default=[],
             type=commands.assignment,
             metavar="KEY=VALUE",
-            help="; ".join(f"{name}: {', '.join(keys)}" for name, keys in runs.OPTIONS_BY_METHOD.items()),
+            help="; ".join(f"{name}: {', '.join(keys)}" for name, keys in planning.OPTIONS_BY_METHOD.items()),
         )
+        parser.add_argument("--estimate", action="store_true", help="print its calls and time, and queue nothing")
         parser.add_argument("--wait", action="store_true", help="follow it to its end; do it here if no worker is up")
 
     def handle(self, *, method: str, corpus: str, models: list[str], wait: bool, **options: Any) -> None:
-        run = runs.create_run(
-            method=method,
-            corpus=corpus_named(corpus),
-            models=models,
-            limit=options["limit"],
-            options=dict(options["set"]),
-        )
+        request: dict[str, Any] = {"method": method, "corpus": corpus_named(corpus), "models": models}
+        request |= {"limit": options["limit"], "options": dict(options["set"])}
+        if options["estimate"]:
+            found = estimates.estimate(**request)
+            self.result(found.model_dump(), str(found))
+        else:
+            self._start(runs.create_run(**request), wait)
+
+    def _start(self, run: Run, wait: bool) -> None:
         if wait:
             try:
                 self._follow(run)

@@ -1,0 +1,77 @@
+"""What a run would cost with nothing cached, before it starts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.utils.translation import gettext as _
+from pydantic import BaseModel, Field
+
+from apps.core.templatetags.display import duration
+from apps.pipeline import planning, questions
+from apps.pipeline.models import Run, Selection
+from secondread.errors import UserError
+from secondread.quartz.cost import full_calls
+from secondread.quartz.method import STAGES
+from secondread.quartz.settings import PRESETS, Settings
+
+METHODS = (Run.Method.QUARTZ, Run.Method.SELECT, Run.Method.SUMMARISE)
+_RECENT = 50
+
+
+class RunEstimate(BaseModel):
+    dialogues: int
+    full_calls: int = Field(description="If none were saved.")
+    calls: int | None = Field(None, description="At the rate of the run that it is based on.")
+    seconds: int | None = Field(None, description="At that run's pace, or else at a guess for the preset.")
+    based_on: int | None = Field(None, description="The id of the latest such run that its cache did not help.")
+
+    def __str__(self) -> str:
+        facts = {key: intcomma(value) for key, value in self.model_dump().items()} | {"based_on": self.based_on}
+        if self.based_on:
+            words = _("Dialogues: {dialogues}. Going by run {based_on}, about {calls} model calls and {time}.")
+        elif self.seconds:
+            words = _("Dialogues: {dialogues}. Up to {full_calls} model calls, and at a first guess {time}.")
+        else:
+            words = _("Dialogues: {dialogues}. Up to {full_calls} model calls. These settings have not been timed yet.")
+        return words.format(**facts, time=duration(self.seconds or 0))
+
+
+def estimate(*, method: str, **request: Any) -> RunEstimate:
+    """Takes what `planning.plan` does."""
+    if method not in METHODS:
+        raise UserError(_("Only these methods have an estimate: {known}.").format(known=", ".join(METHODS)))
+    run, problems, candidates, _examples = planning.plan(method=method, **request)
+    count = sum(not own for own in problems.values())
+    if method == Run.Method.SUMMARISE:
+        each = len(run.settings["writers"])
+    else:
+        standing = len(questions.standing_rows(run.corpus_id))
+        each = full_calls(Settings(**run.settings), stored=len(candidates), standing=standing)
+    found = RunEstimate(dialogues=count, full_calls=count * each)
+    if earlier := _timed_like(run):
+        share = count / earlier.selections.exclude(state=Selection.State.FAILED).count()
+        found.based_on, found.seconds = earlier.id, round(share * earlier.seconds)
+        found.calls = round(share * earlier.usage["calls"])
+    elif _cost_settings(run.settings) == _cost_settings(PRESETS[run.preset].settings.model_dump()):
+        found.seconds = count * PRESETS[run.preset].seconds
+    return found
+
+
+def _timed_like(run: Run) -> Run | None:
+    """On the same corpus, as the length of dialogues sets the pace."""
+    done = Run.objects.filter(corpus=run.corpus, method=run.method, queue=run.queue, state=Run.State.DONE)
+    wanted = _cost_settings(run.settings)
+    recent = done.order_by("-id")[:_RECENT]
+    return next((each for each in recent if _cost_settings(each.settings) == wanted and _was_cold(each)), None)
+
+
+def _cost_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    free = ("seed", "self_weight")
+    return {k: list(v) if isinstance(v, tuple) else v for k, v in settings.items() if k not in free}
+
+
+def _was_cold(run: Run) -> bool:
+    """Later stages repeat requests even with an empty cache. Writing hardly does."""
+    rows = [row for row in run.stages if row["stage"] not in STAGES[1:]]
+    return sum(row["calls"] for row in rows) > 0.9 * sum(row["requests"] for row in rows)

@@ -1,0 +1,193 @@
+"""Turns a request into a run: its dialogues, models, settings and prompts."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext as _
+from pydantic import ValidationError
+
+from apps.core.commands import names
+from apps.corpus import queries
+from apps.corpus.models import Corpus, Document, Summary, System
+from apps.pipeline import adapters, judging, prompts, summarising, tuning
+from apps.pipeline.models import Prompt, Run
+from secondread.engines.hardware import has_large_gpu
+from secondread.errors import UserError, validated
+from secondread.formats.languages import language_code, language_name
+from secondread.language import spoken_language
+from secondread.prompts import default_task
+from secondread.quartz.settings import PARTS, PRESETS, Preset, Settings, all_parts, default_preset
+from secondread.records import is_reference
+from secondread.text import digest
+
+SCOPE_OPTIONS = ("preset", "task", "split", "language", "systems")
+OPTIONS_BY_METHOD: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys((Run.Method.QUARTZ, Run.Method.SELECT), (*SCOPE_OPTIONS, *Settings.model_fields)),
+    Run.Method.SUMMARISE: summarising.OPTIONS,
+    Run.Method.FINETUNE: tuning.OPTIONS,
+    Run.Method.JUDGE: judging.OPTIONS,
+}
+
+
+class Plan(NamedTuple):
+    run: Run
+    """Not yet saved."""
+    problems: Mapping[int, list[str]]
+    """Of each dialogue."""
+    candidates: Sequence[System] = ()
+    examples: Mapping[int, int] = {}
+    """The summary to learn, by dialogue."""
+
+
+def check(method: str, limit: int | None, options: Mapping[str, Any]) -> None:
+    if method not in Run.STARTABLE:
+        problem = _('"{name}" is not a method. Choose among {known}.')
+        raise UserError(problem.format(name=method, known=", ".join(Run.STARTABLE)))
+    known = OPTIONS_BY_METHOD[method]
+    if unknown := set(options) - set(known):
+        raise UserError(_('"{name}" is not a setting. Use {known}.').format(name=min(unknown), known=", ".join(known)))
+    if limit is not None and not 1 <= limit <= 10**9:
+        raise UserError(_("The limit must be a number of dialogues, 1 or more."))
+
+
+def plan(
+    *,
+    method: str,
+    corpus: Corpus,
+    models: Sequence[str] = (),
+    limit: int | None = None,
+    options: Mapping[str, Any] = {},
+) -> Plan:
+    """For any method but `judge`. The preset and the task follow the commonest kind of dialogue, unless named."""
+    check(method, limit, options)
+    scope = {key: str(options.get(key) or "") for key in SCOPE_OPTIONS}
+    if method == Run.Method.FINETUNE:
+        return _tuning_plan(corpus, models, limit, scope, options)
+    candidates = _candidates(corpus, as_names(options.get("systems"))) if method == Run.Method.SELECT else []
+    documents = _documents(corpus, scope, candidates, limit)
+    language = Counter(language for _id, language in documents).most_common(1)[0][0]
+    # While any part is left to the preset, so is the say on languages.
+    played = [part for part in PARTS if part != "writers" or method != Run.Method.SELECT]
+    own_models = bool(models) or all(options.get(part) for part in played)
+    preset = _preset(scope["preset"], language, own_models=own_models)
+    settings = _settings(PRESETS[preset], method, models, options).model_dump()
+    if method == Run.Method.SUMMARISE:
+        settings = {"writers": settings["writers"][: len(models) or 1]}
+    prompt = _prompt(scope["task"], [document for document, _code in documents], settings["writers"])
+    fingerprint = digest(method, settings, prompt.id, [s.id for s in candidates], documents)
+
+    run = Run(corpus=corpus, method=method, preset=preset, settings=settings, prompt=prompt)
+    run.fingerprint, run.queue = fingerprint, PRESETS[preset].device
+    problems = {
+        document: [] if own_models or its_language in PRESETS[preset].languages else [_unsuited(preset, its_language)]
+        for document, its_language in documents
+    }
+    return Plan(run, problems, candidates)
+
+
+def best_queue() -> str:
+    return "gpu" if has_large_gpu() else "cpu"
+
+
+def _prompt(task: str, documents: Sequence[int], writers: Sequence[str]) -> Prompt:
+    """Unless a task is named, a tuned model is asked as it was taught."""
+    tuned = Run.objects.filter(method=Run.Method.FINETUNE).select_related("prompt")
+    taught = (run.prompt for run in tuned if str(adapters.folder(run.adapter)) in writers)
+    if not task and (prompt := next(taught, None)):
+        return prompt
+    sample = Document.objects.filter(id__in=documents[:: len(documents) // 100 + 1])
+    return prompts.current(task or Counter(default_task(each.record({})) for each in sample).most_common(1)[0][0])
+
+
+def _tuning_plan(
+    corpus: Corpus, models: Sequence[str], limit: int | None, scope: dict[str, str], options: Mapping[str, Any]
+) -> Plan:
+    settings = validated(tuning.Settings, {key: value for key, value in options.items() if key not in scope})
+    examples = tuning.targets(corpus, _in_scope(corpus, scope), settings, limit)
+    writers, summaries = [tuning.model_to_tune(models, examples)], {each.document_id: each.id for each in examples}
+    run = Run(corpus=corpus, method=Run.Method.FINETUNE, settings=settings.model_dump() | {"writers": writers})
+    run.prompt, run.queue = _prompt(scope["task"], list(summaries), writers), best_queue()
+    run.fingerprint = digest(run.method, run.settings, run.prompt.id, summaries)
+    return Plan(run, {document: [] for document in summaries}, list({each.system for each in examples}), summaries)
+
+
+def as_names(value: Any) -> list[str]:
+    return [str(name) for name in value] if isinstance(value, list | tuple) else names(str(value or ""))
+
+
+def _candidates(corpus: Corpus, wanted: list[str]) -> list[System]:
+    if wanted:
+        return queries.systems_named(corpus, wanted)
+    drafts = (System.Kind.IMPORTED, System.Kind.MODEL)
+    found = [s for s in queries.systems(corpus) if s.kind in drafts and not is_reference(s.name)]
+    if not found:
+        problem = _("{corpus} has no summaries to pick among, references aside. Import some, or run quartz.")
+        raise UserError(problem.format(corpus=corpus))
+    return found
+
+
+def _in_scope(corpus: Corpus, scope: dict[str, str]) -> QuerySet[Document]:
+    found = queries.documents(corpus, split=scope["split"])
+    return found.filter(language=language_code(scope["language"])) if scope["language"] else found
+
+
+def _documents(
+    corpus: Corpus, scope: dict[str, str], candidates: list[System], limit: int | None
+) -> list[tuple[int, str]]:
+    found = _in_scope(corpus, scope)
+    if candidates:
+        found = found.filter(Exists(Summary.objects.filter(document=OuterRef("id"), system__in=candidates)))
+    if documents := list(found.values_list("id", "language")[:limit]):
+        return documents
+    problem = {
+        (False, False): _("{corpus} has no dialogues to run on."),
+        (True, False): _('{corpus} has no dialogues to run on with split "{split}".'),
+        (False, True): _('{corpus} has no dialogues to run on with language "{language}".'),
+        (True, True): _('{corpus} has no dialogues to run on with split "{split}" and language "{language}".'),
+    }[bool(scope["split"]), bool(scope["language"])]
+    raise UserError(problem.format(corpus=corpus, **scope))
+
+
+def _preset(wanted: str, language: str, *, own_models: bool) -> str:
+    """With the user's own models, a preset only supplies the other settings, and any language goes."""
+    if wanted and wanted not in PRESETS:
+        raise UserError(
+            _('"{name}" is not a preset. Choose among {known}.').format(name=wanted, known=", ".join(PRESETS))
+        )
+    gpu = has_large_gpu()
+    preset = wanted or default_preset(language, gpu=gpu) or (own_models and default_preset("en", gpu=gpu))
+    if not preset:
+        problem = _("No preset suits {language}. Name models that do, such as Qwen/Qwen3-4B.")
+        raise UserError(problem.format(language=language_name(language)))
+    if not own_models and language not in PRESETS[preset].languages:
+        raise UserError(_unsuited(preset, language))
+    return preset
+
+
+def _unsuited(preset: str, language: str) -> str:
+    better = default_preset(language, gpu=has_large_gpu())
+    problem = _("The models of the preset {preset} do not suit {language}.")
+    fix = _("Use the preset {better} for these dialogues.") if better else _("Name models that do for these dialogues.")
+    return f"{problem} {fix}".format(preset=preset, language=language_name(language), better=better)
+
+
+def _settings(preset: Preset, method: str, models: Sequence[str], options: Mapping[str, Any]) -> Settings:
+    values = preset.settings.model_dump() | (all_parts(*models) if models else {})
+    values |= {key: value for key, value in options.items() if key not in SCOPE_OPTIONS}
+    values |= {part: list(dict.fromkeys(map(adapters.model_named, as_names(values[part])))) for part in PARTS}
+    if method == Run.Method.SELECT:
+        values["writers"] = ()
+    elif not values["writers"]:
+        raise UserError(_("A quartz run needs at least one writer."))
+    if spoken_language() != "en":  # Pydantic gives its causes only in English.
+        return validated(Settings, values)
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = _("The setting {name} cannot be {value}: {cause}.")
+        raise UserError(
+            problem.format(name=first["loc"][0], value=repr(first["input"]), cause=first["msg"].lower())
+        ) from error
