@@ -62,7 +62,7 @@ class SummariseWork:
                     continue
                 if text := clean(reply.text):
                     Summary.objects.get_or_create(document=selection.document, system=system, defaults={"text": text})
-                if problem := writing_problem(reply, model, self._task):
+                if problem := writing_problem(reply, system.name, self._task):
                     selection.problems.append(problem)
                 missing += not text
             selection.state = Selection.State.FAILED if missing == len(self._systems) else Selection.State.DONE
