@@ -66,6 +66,11 @@ def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
+def add_assignments(parser: ArgumentParser, option: str, metavar: str, *, help: str) -> None:
+    """An option that may be repeated, each time with a KEY=VALUE."""
+    parser.add_argument(option, action="append", default=[], type=assignment, metavar=metavar, help=help)
+
+
 def assignment(text: str) -> tuple[str, str]:
     """An argument of the form KEY=VALUE."""
     key, equals, value = text.partition("=")

@@ -22,12 +22,10 @@ class Command(commands.Command):
         parser.add_argument("--split", default="", help="such as test; ids may restart in each split")
         parser.add_argument("--language", default="", help="where the file does not say; default: detect")
         parser.add_argument("--system", default="", help="who wrote the file's summaries, if not the reference")
-        parser.add_argument(
+        commands.add_assignments(
+            parser,
             "--map",
-            action="append",
-            default=[],
-            type=commands.assignment,
-            metavar="FIELD=COLUMN",
+            "FIELD=COLUMN",
             help=f"FIELD is {', '.join(FIELDS)} or summary:NAME",
         )
 

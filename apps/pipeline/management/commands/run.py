@@ -30,12 +30,10 @@ class Command(commands.Command):
             "--models", type=commands.names, default=[], metavar="A,B,C", help="Hugging Face names or folders"
         )
         parser.add_argument("--limit", type=int, metavar="N", help="only the first N dialogues")
-        parser.add_argument(
+        commands.add_assignments(
+            parser,
             "--set",
-            action="append",
-            default=[],
-            type=commands.assignment,
-            metavar="KEY=VALUE",
+            "KEY=VALUE",
             help="; ".join(f"{name}: {', '.join(keys)}" for name, keys in planning.OPTIONS_BY_METHOD.items()),
         )
         parser.add_argument("--estimate", action="store_true", help="print its calls and time, and queue nothing")

@@ -33,12 +33,10 @@ class Command(commands.Command):
         )
         parser.add_argument("--against", default="", metavar="NAME", help="also give the difference from this system")
         parser.add_argument("--language", default="", help="where the file does not say; default: detect")
-        parser.add_argument(
+        commands.add_assignments(
+            parser,
             "--map",
-            action="append",
-            default=[],
-            type=commands.assignment,
-            metavar="FIELD=COLUMN",
+            "FIELD=COLUMN",
             help="as for `import`, such as summary:NAME=COLUMN",
         )
         parser.add_argument(
