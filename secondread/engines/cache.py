@@ -11,7 +11,9 @@ from secondread.text import digest
 
 
 def cache_key(model: ModelFiles, request: Request) -> str:
-    return digest(model.name, model.revision, type(request).__name__, astuple(request))
+    # Engines round differently, so each has its own replies. Stored keys for transformers name no engine.
+    engine = () if model.engine == "transformers" else (model.engine,)
+    return digest(model.name, model.revision, type(request).__name__, astuple(request), *engine)
 
 
 class ReplyCache:

@@ -4,15 +4,29 @@ import shutil
 import subprocess
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 
 _MEGABYTES_FOR_8B = 22_000
 
 
-@cache
+def has_vllm() -> bool:
+    return find_spec("vllm") is not None
+
+
+def has_gpu() -> bool:
+    """Whether torch can use a CUDA GPU."""
+    return _gpu_megabytes() > 0
+
+
 def has_large_gpu() -> bool:
     """Whether torch can use a GPU that holds a model of 8 billion weights."""
+    return _gpu_megabytes() >= _MEGABYTES_FOR_8B
+
+
+@cache
+def _gpu_megabytes() -> int:
     if "+cpu" in version("torch") or not shutil.which("nvidia-smi"):
-        return False
+        return 0
     query = ["nvidia-smi", "--query-gpu=memory.total", "--format=csv,noheader,nounits"]
     sizes = subprocess.run(query, capture_output=True, text=True, check=False).stdout.split()
-    return any(size.isdigit() and int(size) >= _MEGABYTES_FOR_8B for size in sizes[:1])
+    return int(sizes[0]) if sizes and sizes[0].isdigit() else 0

@@ -2,12 +2,16 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
+from secondread.engines import hardware
 from secondread.engines.base import ModelError
 from secondread.language import gettext as _
 from secondread.text import digest
+
+EngineName = Literal["transformers", "vllm"]
 
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 _FILES = [*ADAPTER_FILES, "*.json", "*.jinja", "*.model", "merges.txt", "vocab.txt", "model*.safetensors"]
@@ -21,6 +25,7 @@ class ModelFiles:
     """Changes whenever the weights do, so it belongs in every cache key."""
     adapter: str = ""
     """The folder of a LoRA adapter, which goes on top of the weights."""
+    engine: EngineName = "transformers"
 
 
 def full_name(name: str) -> str:
@@ -34,8 +39,34 @@ def short_name(name: str) -> str:
     return name.rstrip("/").rpartition("/")[2]
 
 
-def locate(name: str) -> ModelFiles:
-    """The files of a local folder, or of a Hugging Face model, which is downloaded if need be."""
+def locate(name: str, engine: EngineName | Literal["auto"] = "auto") -> ModelFiles:
+    """The files of a local folder, or of a Hugging Face model, which is downloaded if need be.
+
+    "auto" is vLLM for a causal model where vLLM is installed and has a GPU, and otherwise transformers.
+    """
+    if engine == "vllm" and not hardware.has_vllm():
+        message = _("vLLM is not installed. Run `pip install 'secondread[vllm]'`, or choose transformers for {name}.")
+        raise ModelError(message.format(name=name))
+    files = _find(name)
+    if engine == "vllm" or (engine == "auto" and hardware.has_vllm() and hardware.has_gpu()):
+        if _is_causal(files):
+            return replace(files, engine="vllm")
+        if engine == "vllm":
+            raise ModelError(_("vLLM runs only causal models. Choose transformers for {name}.").format(name=name))
+    return files
+
+
+def _is_causal(files: ModelFiles) -> bool:
+    try:
+        config = json.loads(Path(files.folder, "config.json").read_bytes())
+        # A causal model that also reads pictures has a text_config, and is named like an encoder–decoder.
+        endings = ("ForConditionalGeneration",) if "text_config" in config else ("ForCausalLM", "LMHeadModel")
+        return not config.get("is_encoder_decoder") and config["architectures"][0].endswith(endings)
+    except (ValueError, LookupError, TypeError):
+        return False
+
+
+def _find(name: str) -> ModelFiles:
     folder = Path(full_name(name))
     if folder.is_absolute() and folder.is_dir():
         files = sorted((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir() if f.is_file())
@@ -61,7 +92,7 @@ def _on_its_base(name: str, adapter: Path, revision: str) -> ModelFiles:
         raise ModelError(
             _("The adapter {name} does not say which model it was trained on.").format(name=name)
         ) from error
-    base = locate(named)
+    base = _find(named)
     return ModelFiles(name, base.folder, digest(base.revision, revision)[:40], str(adapter))
 
 
