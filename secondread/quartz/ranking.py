@@ -1,8 +1,9 @@
 """The two rankers. Each has one judge order the answers to many questions, and gives their reciprocal ranks."""
 
 import random
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
@@ -16,6 +17,8 @@ from secondread.quartz.questions import Pair, answer_key
 from secondread.quartz.settings import Settings
 
 Ask = Callable[[Sequence[Request]], list[Reply]]
+Shuffle = tuple[int, ...]
+"""The distinct answers, in the order that a judge is shown them."""
 
 
 @dataclass(frozen=True)
@@ -94,45 +97,65 @@ def _by_probability(contests: Sequence[Contest], ask: Ask, task: Task) -> list[R
 def _listwise(contests: Sequence[Contest], ask: Ask, task: Task, settings: Settings) -> list[Ranking]:
     """The paper's ranker: the judge orders the shuffled answers N times, and the Kemeny order merges its votes.
 
-    A bare majority of the shuffles goes first. Each further one is asked only where it could change the order. An
-    unreadable vote is left out; with none readable, the answers tie.
+    Shuffles that came out alike are asked once and vote as many times. The commonest go first, up to a bare majority.
+    Each further one is asked only where it could change the order. An unreadable vote is left out; with none readable,
+    the answers tie.
     """
-    votes: list[list[kemeny.Order]] = [[] for _ in contests]
-    problems = [""] * len(contests)
-    unsettled = [index for index, contest in enumerate(contests) if contest.texts]
-    majority = settings.shuffles // 2 + 1
-    for shuffles in [range(majority), *([n] for n in range(majority, settings.shuffles))]:
-        ballots = [(index, _shuffle(contests[index], n, settings.seed)) for index in unsettled for n in shuffles]
-        replies = ask([_ballot(contests[index], shown, task) for index, shown in ballots])
-        for (index, shown), reply in zip(ballots, replies, strict=True):
-            entries = dict(zip(_labels(len(shown)), shown, strict=True))
-            if sorted(reply.text.split()) == list(entries):
-                votes[index].append([entries[label] for label in reply.text.split()])
+    polls = [_Poll(contest, Counter(shuffles(contest, settings) if contest.texts else ())) for contest in contests]
+    while ballots := [(poll, shown, times) for poll in polls for shown, times in poll.draw()]:
+        lists = [(poll.contest.pair, [poll.contest.texts[n] for n in shown]) for poll, shown, _times in ballots]
+        replies = ask([ballot(pair, answers, task) for pair, answers in lists])
+        for (poll, shown, times), reply in zip(ballots, replies, strict=True):
+            if vote := read_vote(reply, shown):
+                poll.votes += [vote] * times
             else:
-                problems[index] = reply.error or _("its ranking could not be read")
-        remaining = settings.shuffles - 1 - shuffles[-1]
-        unsettled = [i for i in unsettled if not kemeny.is_settled(votes[i], len(contests[i].groups), remaining)]
-    return [
-        _spread(contest, kemeny.reciprocal_ranks(own, contest.sizes) if own else _tied(contest), problem=problem)
-        for contest, own, problem in zip(contests, votes, problems, strict=True)
-    ]
+                poll.problem = reply.error or _("its ranking could not be read")
+    return [merged(poll.contest, poll.votes, poll.problem) for poll in polls]
 
 
-def _shuffle(contest: Contest, number: int, seed: int) -> list[int]:
+@dataclass
+class _Poll:
+    contest: Contest
+    waiting: Counter[Shuffle]
+    votes: list[kemeny.Order] = field(default_factory=list)
+    problem: str = ""
+
+    def draw(self) -> list[tuple[Shuffle, int]]:
+        """The shuffles to ask next, and how many votes each stands for. None once the rest could change nothing."""
+        if not self.waiting or kemeny.is_settled(self.votes, len(self.contest.groups), self.waiting.total()):
+            return []
+        drawn: list[tuple[Shuffle, int]] = []
+        while not drawn or len(self.votes) + sum(times for _shown, times in drawn) <= self.waiting.total():
+            drawn += self.waiting.most_common(1)
+            del self.waiting[drawn[-1][0]]
+        return drawn
+
+
+def shuffles(contest: Contest, settings: Settings) -> list[Shuffle]:
     """Seeded by content, so that the same contest at either level, or in a later run, makes the same requests."""
-    generator = random.Random(repr((seed, number, contest.pair.question, contest.texts)))
-    return generator.sample(range(len(contest.groups)), len(contest.groups))
+    seeds = (repr((settings.seed, n, contest.pair.question, contest.texts)) for n in range(settings.shuffles))
+    return [tuple(random.Random(seed).sample(range(len(contest.groups)), len(contest.groups))) for seed in seeds]
+
+
+def ballot(pair: Pair, answers: Sequence[str], task: Task) -> Generate:
+    labels = _labels(len(answers))
+    listed = "\n".join(f"{label}. {answer}" for label, answer in zip(labels, answers, strict=True))
+    prompt = fill(task.ranking, question=pair.question, expected=pair.answer, answers=listed)
+    return Generate(prompt, max_tokens=3 * len(labels), order=tuple(labels))
+
+
+def read_vote(reply: Reply, shown: Shuffle) -> kemeny.Order:
+    """Empty unless the reply gives each label once."""
+    entries = dict(zip(_labels(len(shown)), shown, strict=True))
+    return [entries[label] for label in reply.text.split()] if sorted(reply.text.split()) == list(entries) else []
+
+
+def merged(contest: Contest, votes: Sequence[kemeny.Order], problem: str = "") -> Ranking:
+    return _spread(contest, kemeny.reciprocal_ranks(votes, contest.sizes) if votes else _tied(contest), problem=problem)
 
 
 def _labels(count: int) -> list[str]:
     return ["".join(letters) for letters in product(ascii_uppercase, repeat=1 if count <= 26 else 2)][:count]
-
-
-def _ballot(contest: Contest, shown: list[int], task: Task) -> Generate:
-    labels, texts = _labels(len(shown)), contest.texts
-    answers = "\n".join(f"{label}. {texts[entry]}" for label, entry in zip(labels, shown, strict=True))
-    prompt = fill(task.ranking, question=contest.pair.question, expected=contest.pair.answer, answers=answers)
-    return Generate(prompt, max_tokens=3 * len(labels), order=tuple(labels))
 
 
 def _tied(contest: Contest) -> list[Fraction]:

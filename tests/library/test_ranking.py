@@ -42,7 +42,12 @@ def test_shuffles_stop_once_a_majority_agrees():
     asked = []
     pool = scripted_pool([])
     ranked(("a", "b", "red"), "listwise", lambda requests: asked.extend(requests) or pool.ask("keeps-1", requests))
-    assert len(asked) == 3
+    assert len(asked) == 2  # One of them came up twice.
+
+
+def test_two_answers_take_one_call_as_one_of_their_two_orders_has_a_majority():
+    ranking, calls = ranked(("blue", "red"), "listwise")
+    assert (ranking.ranks, len(calls)) == ([F(1, 2), 1], 1)
 
 
 def test_a_judge_that_only_follows_position_is_asked_all_five_times():

@@ -30,7 +30,7 @@ class TokenTree:
             self._ancestors = torch.zeros(capacity, capacity, dtype=torch.bool)
             self._cache = DynamicCache()
             layers = model.config.get_text_config().num_hidden_layers
-            self._cache.layers = [_ReservedLayer(capacity) for _ in range(layers)]
+            self._cache.layers = [ReservedLayer(capacity) for _ in range(layers)]
 
     def add(self, tokens: Sequence[int], parent: int = -1, *, share: bool = True) -> list[int]:
         """Hangs `tokens` below a node (by default the root) and returns their nodes."""
@@ -80,7 +80,7 @@ class TokenTree:
         return {"attention_mask": mask[None, None], "position_ids": positions}
 
 
-class _ReservedLayer(DynamicLayer):
+class ReservedLayer(DynamicLayer):
     """A cache layer that writes in place. The stock one copies all its keys and values at every step."""
 
     def __init__(self, capacity: int) -> None:
