@@ -7,6 +7,7 @@ from typing import Self
 from secondread.engines import hub
 from secondread.engines.base import Engine, Generate, ModelError, ModelStopped, NotEnoughMemory, Reply, Request, Score
 from secondread.engines.cache import ReplyCache, cache_key
+from secondread.engines.endpoint import Endpoint, EndpointEngine
 from secondread.engines.hub import ModelFiles
 from secondread.engines.process import ModelProcess
 from secondread.language import gettext as _
@@ -16,6 +17,13 @@ _ATTEMPTS = 3
 Progress = Callable[[int, int], None]
 """Told how many of a batch's distinct requests are done, and how many there are."""
 
+Model = ModelFiles | Endpoint
+
+
+def start(model: Model, waiting: Callable[[], None] = lambda: None) -> Engine:
+    """`waiting` is called twice a second while the model is busy; raising from it abandons the call."""
+    return EndpointEngine(model, waiting) if isinstance(model, Endpoint) else ModelProcess(model, waiting)
+
 
 class Pool:
     """Models by name. Each is loaded at its first uncached request, and they take turns if memory is short."""
@@ -24,18 +32,18 @@ class Pool:
         self,
         cache: ReplyCache | None = None,
         *,
-        locate: Callable[[str], ModelFiles] = hub.locate,
-        load: Callable[[ModelFiles], Engine] = ModelProcess,
+        locate: Callable[[str], Model] = hub.locate,
+        load: Callable[[Model], Engine] = start,
     ) -> None:
         self._cache = cache or ReplyCache()
         self._locate = locate
         self._load = load
-        self._files: dict[str, ModelFiles] = {}
+        self._files: dict[str, Model] = {}
         self._engines: dict[str, Engine] = {}
         self.usage: Counter[str] = Counter()
         """`requests` made by methods, the `calls` that reached a model, and those calls' tokens."""
 
-    def files(self, model: str) -> ModelFiles:
+    def files(self, model: str) -> Model:
         if model not in self._files:
             self._files[model] = self._locate(model)
         return self._files[model]
@@ -80,11 +88,12 @@ class Pool:
             try:
                 self._engines[model] = self._load(self.files(model))
             except NotEnoughMemory as error:
-                if not self._engines:
+                loaded = [name for name in self._engines if not isinstance(self.files(name), Endpoint)]
+                if not loaded:
                     raise ModelError(
                         _("{cause} Close other programs, or choose smaller models.").format(cause=error)
                     ) from error
-                self._engines.pop(next(iter(self._engines))).close()
+                self._engines.pop(loaded[0]).close()
         return self._engines[model]
 
     def __enter__(self) -> Self:

@@ -1,0 +1,189 @@
+"""Turns requests into chat completions, a few at a time, and checks what comes back."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import anyio
+
+from secondread.engines.base import Generate, ModelError, Reply, Request, Score
+from secondread.engines.endpoint import forms
+from secondread.engines.endpoint.abilities import Abilities
+from secondread.engines.endpoint.address import Endpoint
+from secondread.engines.endpoint.client import Client, Refusal
+from secondread.engines.endpoint.completion import Completion
+from secondread.engines.endpoint.probing import GREETING, find_abilities
+from secondread.engines.endpoint.weighing import Weighing
+from secondread.language import gettext as _
+from secondread.language import numeral
+
+_CONTROL = re.compile(r"<(?=[|｜][\w▁]+[|｜]>|/?(?:s|bos|eos|(?:start|end)_of_turn)>)|\[(?=/?INST\])")
+_TOO_LONG = re.compile(r"context.(?:length|size|window)|too (?:long|large|many tokens)|max_model_len", re.IGNORECASE)
+_FREE_TOKENS = 32
+"""Room for the commas and the preamble of a reply that is held to no form."""
+
+
+class NoResult(Exception):
+    """Says why, for one request."""
+
+
+@dataclass
+class Uncut:
+    """The longest prompt that the server was seen to read whole. It starts below any server's context."""
+
+    characters: int = 1000
+    tokens: int = 250
+
+
+class Asker:
+    """Keeps what has been learnt about a server from one batch to the next."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._abilities: Abilities | None = None
+        self._uncut = Uncut()
+
+    async def answer(self, requests: Sequence[Request], give: Callable[[tuple[int, Reply]], None]) -> None:
+        # Neighbours share their start, which a server's prefix cache then reads once.
+        queue = iter(sorted(enumerate(requests), key=lambda entry: entry[1].prompt))
+
+        async def send(client: Client, abilities: Abilities) -> None:
+            for index, request in queue:
+                give((index, await Exchange(client, abilities, self._uncut, request).reply()))
+
+        async with Client(self._endpoint) as client:
+            self._abilities = self._abilities or await find_abilities(client)
+            try:
+                async with anyio.create_task_group() as senders:
+                    for _sender in range(min(self._endpoint.concurrency, len(requests))):
+                        senders.start_soon(send, client, self._abilities)
+            except ExceptionGroup as failures:
+                raise failures.exceptions[0] from None
+
+
+class Exchange:
+    """All the calls that one request takes, which is usually one."""
+
+    def __init__(self, client: Client, abilities: Abilities, uncut: Uncut, request: Request) -> None:
+        self._client, self._abilities, self._uncut, self._request = client, abilities, uncut, request
+        # A dialogue that spells out a control token stays text: it must not end its own turn.
+        self._prompt = _CONTROL.sub(r"\g<0> ", request.prompt)
+        self._completions: list[Completion] = []
+
+    async def reply(self) -> Reply:
+        request = self._request
+        try:
+            if isinstance(request, Score):
+                reply = await (self._weighed(request) if self._abilities.logprobs else self._picked(request))
+            else:
+                reply = await (self._ordered(request) if request.order else self._written(request))
+        except NoResult as cause:
+            reply = Reply(error=str(cause))
+        except Refusal as refusal:
+            reply = Reply(error=await self._cause(refusal))
+        return replace(
+            reply,
+            prompt_tokens=sum(each.prompt_tokens or 0 for each in self._completions),
+            reply_tokens=sum(each.reply_tokens or 0 for each in self._completions),
+        )
+
+    async def _written(self, request: Generate) -> Reply:
+        """A text that misses its pattern comes with the error, for callers that can read a looser form."""
+        form = forms.matching(request.pattern, self._abilities.constraint) if request.pattern else {}
+        completion = await self._chat(request.max_tokens, form)
+        reply = Reply(self._client.endpoint.without_key(completion.text), unfinished=completion.unfinished)
+        if request.pattern and not any(
+            forms.fits(text, request.pattern, unfinished=reply.unfinished) for text in (reply.text, completion.raw)
+        ):
+            return replace(reply, error=_("its reply could not be read"))
+        return reply
+
+    async def _ordered(self, request: Generate) -> Reply:
+        """A list of every order grows factorially, so a long one is settled a few places at a time."""
+        labels = request.order
+        placed: list[str] = []
+        while len(placed) < len(labels) - 1:
+            choices = forms.next_places(placed, labels)
+            text = await self._choice(choices, max(request.max_tokens, len(" ".join(labels))))
+            placed = text.split() if text in choices else forms.read_order(text, labels)
+            if not placed:
+                raise NoResult(_("its ranking could not be read"))
+        return Reply(" ".join(placed + [label for label in labels if label not in placed]))
+
+    async def _weighed(self, request: Score) -> Reply:
+        asked = {"logprobs": True, "top_logprobs": self._abilities.logprobs}
+        room = _longest(request.options) + 1
+        completion = await self._chat(min(room, 8), asked)
+        if not completion.tokens:
+            return await self._picked(request)
+        weighing = Weighing(request.options, completion.tokens)
+        if self._abilities.constraint in ("structured_outputs", "grammar"):
+            for option in weighing.doubts():
+                forced = await self._chat(room, asked | forms.one_of([option], self._abilities.constraint))
+                weighing.add(forced.tokens or ())
+        return Reply(probabilities=weighing.probabilities())
+
+    async def _picked(self, request: Score) -> Reply:
+        """Without log-probabilities, the option that the model gives has them all."""
+        picked = forms.read_option(await self._choice(request.options, _longest(request.options)), request.options)
+        if picked is None:
+            raise NoResult(_("the model did not reply with one of the allowed answers"))
+        return Reply(probabilities=tuple(float(place == picked) for place in range(len(request.options))))
+
+    async def _choice(self, choices: Sequence[str], room: int) -> str:
+        form = forms.one_of(choices, self._abilities.constraint)
+        return forms.chosen((await self._chat(room + (forms.JSON_TOKENS if form else _FREE_TOKENS), form)).text)
+
+    async def _chat(self, max_tokens: int, extras: dict[str, Any]) -> Completion:
+        completion = await self._client.chat(self._abilities.body(self._prompt, max_tokens) | extras)
+        self._completions.append(completion)
+        if completion.finish_reason == "content_filter":
+            raise NoResult(_("the server’s content filter stopped the reply"))
+        if completion.unfinished and completion.reasoned and not completion.text:
+            raise NoResult(_("the model spent all its tokens on reasoning"))
+        if self._abilities.counts_tokens and completion.prompt_tokens:
+            await self._check_whole(completion.prompt_tokens)
+        return completion
+
+    async def _check_whole(self, read: int) -> None:
+        """A prompt was cut if the server counts no more tokens in a longer one. That needs no tokenizer.
+
+        It takes one more call, for only those prompts that are longer than all before them.
+        """
+        uncut = self._uncut
+        if len(self._prompt) <= uncut.characters and read <= uncut.tokens:
+            return
+        try:
+            longer = await self._client.chat(self._abilities.body(self._prompt + "\nEnd of the text.", 1))
+        except Refusal as refusal:
+            if refusal.is_fault:
+                raise
+        else:
+            self._completions.append(longer)
+            if (longer.prompt_tokens or 0) == read:
+                problem = _("the server read only {limit} tokens of the input, so its context length must be raised")
+                raise NoResult(problem.format(limit=numeral(read)))
+        uncut.characters, uncut.tokens = max(uncut.characters, len(self._prompt)), max(uncut.tokens, read)
+
+    async def _cause(self, refusal: Refusal) -> str:
+        """Never in the server's words, which may quote the dialogue. Ends the run if a greeting fails too."""
+        endpoint = self._client.endpoint
+        if refusal.status == 413 or _TOO_LONG.search(f"{refusal.code} {refusal.words}"):
+            if limit := self._abilities.context:
+                return _("the input is too long for the model’s limit of {limit} tokens").format(limit=numeral(limit))
+            return _("the input is too long for the model")
+        try:
+            await self._client.chat(self._abilities.body(GREETING, 1))
+        except Refusal as again:
+            problem = _("{name} now fails every request (HTTP {status}). Check that it still serves {model}.")
+            raise ModelError(problem.format(name=endpoint.name, status=again.status, model=endpoint.model)) from None
+        if refusal.status < 300:
+            return _("its reply could not be read")
+        status = f"{refusal.status} {endpoint.without_key(refusal.code)}".strip()
+        return _("the server failed this request (HTTP {status})").format(status=status)
+
+
+def _longest(options: Sequence[str]) -> int:
+    """No spelling has more tokens than bytes."""
+    return max(len(option.encode()) for option in options)
