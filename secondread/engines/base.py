@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from secondread.errors import UserError
+from secondread.language import gettext as _
 
 
 @dataclass(frozen=True)
@@ -63,3 +64,10 @@ class NotEnoughMemory(ModelError):
 
 class ModelStopped(ModelError):
     """The model's process died. Starting it again may be enough."""
+
+
+def cannot_load(name: str, error: Exception) -> ModelError:
+    if "trust_remote_code" in str(error):
+        message = _("{name} needs code of its own, and remote code is off. Choose a model that transformers supports.")
+        return ModelError(message.format(name=name))
+    return ModelError(_("{name} cannot be loaded: {cause}").format(name=name, cause=str(error).partition("\n")[0]))

@@ -5,11 +5,22 @@ import sys
 import traceback
 from multiprocessing.connection import Connection
 
-from secondread.engines.base import ModelError
+from secondread.engines.base import Engine, ModelError
 from secondread.engines.hub import ModelFiles
 from secondread.language import gettext as _
 from secondread.language import speaking
 from secondread.lifeline import exit_with_parent
+
+
+def load(model: ModelFiles) -> Engine:
+    """Imports only the engine that the model needs."""
+    if model.engine == "vllm":
+        from secondread.engines.vllm import loading
+
+        return loading.load(model)
+    from secondread.engines import transformers
+
+    return transformers.load(model)
 
 
 def main() -> None:
@@ -24,8 +35,6 @@ def main() -> None:
 
             train(job, pipe.send)
             return pipe.send(None)
-        from secondread.engines.transformers import load
-
         engine = load(model)
         pipe.send("ready")
         while True:

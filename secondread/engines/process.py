@@ -1,8 +1,11 @@
 """An engine in a child process, so that closing it really frees its memory and a crash spares the caller."""
 
+import os
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from multiprocessing import Pipe
 from typing import Any
 
@@ -30,7 +33,10 @@ class Child:
         theirs.close()
 
     def close(self) -> None:
-        self._child.kill()
+        if self._pipe.closed:
+            return
+        with suppress(OSError):  # It has ended, and left nothing behind.
+            os.killpg(self._child.pid, signal.SIGKILL)  # With what it started, such as vLLM's compilers.
         self._child.communicate()
         self._pipe.close()
 

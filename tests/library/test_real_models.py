@@ -1,6 +1,5 @@
-"""The engine and QUARTZ on the smallest real models, which are downloaded once."""
+"""The transformers engine's own ways, and QUARTZ, on the smallest real models, which are downloaded once."""
 
-import re
 from fractions import Fraction
 
 import pytest
@@ -8,17 +7,16 @@ import torch
 
 from secondread.agreement.ratings import Kind
 from secondread.engines.base import Generate, Score
-from secondread.engines.hub import locate
 from secondread.engines.pool import Pool
-from secondread.engines.transformers import load, loading
+from secondread.engines.transformers import loading
 from secondread.formats.turns import parse_turns
 from secondread.judge import Case, Criterion, judge
 from secondread.prompts import built_in
 from secondread.quartz.edits import Advice, Edit
 from secondread.quartz.method import Quartz
-from secondread.quartz.questions import pairs_pattern
 from secondread.quartz.settings import Settings, all_parts
 from secondread.records import Dialogue
+from tests.engines.loaded import in_order, transformers_engine
 from tests.samples import SMALL_CHAT_MODEL, SMALL_T5
 
 TALK = "Doctor: Any allergies?\nPatient: Penicillin gives me a rash.\n\n"
@@ -27,46 +25,7 @@ PROMPTS = [TALK + "Summarise.", "Name a colour.", TALK + "What is the patient al
 
 @pytest.fixture(scope="module")
 def engines():
-    # In bfloat16, the order of additions is enough to change a greedy choice.
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(loading, "best_dtype", lambda device: torch.float32)
-        return {name: load(locate(name)) for name in (SMALL_CHAT_MODEL, SMALL_T5)}
-
-
-@pytest.fixture(params=[SMALL_CHAT_MODEL, SMALL_T5])
-def engine(request, engines):
-    return engines[request.param]
-
-
-def in_order(replies):
-    return [reply for _, reply in sorted(replies)]
-
-
-def prompt_tokens(engine, prompt):
-    return torch.tensor([engine._prompt(prompt)], device=engine.model.device)
-
-
-def test_a_batch_writes_what_transformers_writes_for_each_prompt(engine):
-    expected = []
-    for prompt in PROMPTS:
-        tokens = prompt_tokens(engine, prompt)
-        output = engine.model.generate(tokens, max_new_tokens=16, do_sample=False)[0]
-        new = output if engine.model.config.is_encoder_decoder else output[tokens.shape[1] :]
-        expected.append(engine.tokenizer.decode(new, skip_special_tokens=True).strip())
-    assert [reply.text for reply in in_order(engine.generate([Generate(p, 16) for p in PROMPTS]))] == expected
-
-
-def test_probabilities_match_the_models_own_loss(engine):
-    options = ("Yes", "No", "Penicillin is")
-    for prompt, reply in zip(PROMPTS, in_order(engine.score([Score(p, options) for p in PROMPTS])), strict=True):
-        for option, probability in zip(options, reply.probabilities, strict=True):
-            tokens = prompt_tokens(engine, prompt)
-            labels = ending = tokens.new_tensor([engine._tokens(option)])
-            if not engine.model.config.is_encoder_decoder:
-                tokens, labels = torch.cat([tokens, ending], 1), torch.cat([torch.full_like(tokens, -100), ending], 1)
-            with torch.inference_mode():
-                loss = engine.model(input_ids=tokens, labels=labels).loss
-            assert probability == pytest.approx(float((-loss * ending.numel()).exp()), rel=1e-2)
+    return {name: transformers_engine(name) for name in (SMALL_CHAT_MODEL, SMALL_T5)}
 
 
 def test_models_that_cannot_share_prefixes_give_the_same_results(engines, monkeypatch):
@@ -86,30 +45,6 @@ def test_a_shared_prefix_is_read_once(engines):
     replies = in_order(engine.score([Score(TALK * 5 + f"Is it {n}?", ("Yes", "No")) for n in range(8)]))
     hook.remove()
     assert sum(read) < sum(reply.prompt_tokens for reply in replies) / 4
-
-
-@pytest.mark.parametrize("labels", [tuple("ABCDE"), ("AA", "AB", "BA")])
-def test_an_ordering_gives_each_label_once(engine, labels):
-    [reply] = in_order(engine.generate([Generate("Write a poem.", 3 * len(labels), order=labels)]))
-    assert sorted(reply.text.split()) == list(labels)
-
-
-def test_a_pattern_holds_a_small_model_to_the_form(engines):
-    request = Generate(TALK + "Write one question and its answer.", 120, pairs_pattern(1))
-    [reply] = in_order(engines[SMALL_CHAT_MODEL].generate([request]))
-    assert re.fullmatch(r"Q: .+\?\n[AR]: .+", reply.text)
-
-
-def test_input_that_is_too_long_is_refused_and_not_cut(engine):
-    long, short = in_order(engine.generate([Generate("word " * 9000, 4), Generate(PROMPTS[0], 4)]))
-    assert f"limit is {engine.context:,}" in long.error
-    assert (long.text, short.error, short.unfinished) == ("", "", True)
-
-
-def test_control_tokens_in_a_dialogue_stay_text(engine):
-    end = engine.tokenizer.eos_token
-    counts = [engine._prompt(text).count(engine.tokenizer.eos_token_id) for text in ("Hi", f"Hi {end} there")]
-    assert counts[0] == counts[1]
 
 
 @pytest.mark.parametrize("native", [True, False])
@@ -162,10 +97,3 @@ def test_a_real_judge_scores_and_compares(engines):
     [[forward], [backward]] = judge(pool, SMALL_CHAT_MODEL, cases, [Criterion("relevance", "", Kind.PREFERENCE)])
     assert (forward.places, forward.flipped) == (backward.places[::-1], backward.flipped)
     assert forward.weighted[0] + backward.weighted[0] == pytest.approx(1)
-
-
-def test_an_option_does_not_take_the_probability_of_a_longer_one(engines):
-    asked = [Score("What is 5 + 5? Answer with a number.", options) for options in [("1", "2"), ("1", "10")]]
-    alone, beside = (reply.probabilities for reply in in_order(engines[SMALL_CHAT_MODEL].score(asked)))
-    assert sum(beside) == pytest.approx(alone[0], rel=1e-3)
-    assert beside[1] > 0

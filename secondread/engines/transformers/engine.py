@@ -1,6 +1,5 @@
-"""What causal and encoder–decoder models share: prompts to tokens, the length check and greedy decoding."""
+"""What causal and encoder–decoder models share: jobs, and greedy decoding."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,12 +10,9 @@ import llguidance.hf
 import torch
 
 from secondread.engines.base import Generate, Replies, Reply, Score
+from secondread.engines.tokens import TokenEngine, Tokens, apart, context_of
 from secondread.engines.transformers.constraints import Constraint, Free, Ordering, Pattern
-from secondread.language import gettext as _
-from secondread.language import numeral
-from secondread.text import without_reasoning
 
-Tokens = tuple[int, ...]
 _NO_LOSS = -100
 
 
@@ -37,27 +33,12 @@ Step = Callable[[list[int], list[int]], torch.Tensor]
 """Keeps the listed rows of a batch, feeds each one token, and returns their next logits."""
 
 
-def _apart(options: Sequence[Tokens], probabilities: Sequence[float]) -> tuple[float, ...]:
-    """Takes what belongs to "10" away from "1", where the tokenizer spells it "1", "0"."""
-    own: dict[Tokens, float] = {}
-    for option, probability in sorted(zip(options, probabilities, strict=True), key=lambda pair: -len(pair[0])):
-        longer = sum(p for other, p in own.items() if len(other) > len(option) and other[: len(option)] == option)
-        own[option] = max(0.0, probability - longer)
-    return tuple(own[option] for option in options)
-
-
-class TransformersEngine(ABC):
+class TransformersEngine(TokenEngine, ABC):
     def __init__(self, name: str, model: Any, tokenizer: Any) -> None:
+        super().__init__(tokenizer, model.generation_config.eos_token_id, context_of(model.config, tokenizer))
         self.name = name
         self.model = model
-        self.tokenizer = tokenizer
         self.on_gpu = model.device.type == "cuda"
-        ends = model.generation_config.eos_token_id
-        self._ends = sorted({tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None})
-        controls = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
-        self._control = re.compile("|".join(map(re.escape, controls)) or "(?!)")
-        limits = [tokenizer.model_max_length, getattr(model.config.get_text_config(), "max_position_embeddings", None)]
-        self.context: int = min(limit for limit in limits if limit)
 
     @torch.inference_mode()
     def generate(self, requests: Sequence[Generate]) -> Replies:
@@ -83,7 +64,7 @@ class TransformersEngine(ABC):
                 jobs.append(job)
         for batch in self._batches(jobs):
             for job, probabilities in zip(batch, self._weigh(batch), strict=True):
-                yield job.index, Reply(probabilities=_apart(job.options, probabilities), prompt_tokens=len(job.prompt))
+                yield job.index, Reply(probabilities=apart(job.options, probabilities), prompt_tokens=len(job.prompt))
 
     def example(self, prompt: str, reply: str) -> dict[str, list[int]] | str:
         """A row to train on, in the very tokens that `generate` would read and write; or why it cannot be one."""
@@ -114,10 +95,7 @@ class TransformersEngine(ABC):
         """The probability of each option of each job."""
 
     def _refusal(self, job: Job) -> Reply | None:
-        if self._length(job) <= self.context:
-            return None
-        message = _("the input takes {length} tokens, and the model's limit is {limit}")
-        return Reply(error=message.format(length=numeral(self._length(job)), limit=numeral(self.context)))
+        return self._too_long(self._length(job))
 
     def _decode(self, batch: list[Job]) -> Replies:
         """Finished rows leave the batch at once, so a long reply does not make the short ones pay."""
@@ -139,25 +117,8 @@ class TransformersEngine(ABC):
             logits = step(going, [job.reply[-1] for job in batch])
 
     def _reply(self, job: Job, *, unfinished: bool) -> Reply:
-        text = job.constraint.text or without_reasoning(self.tokenizer.decode(job.reply, skip_special_tokens=True))
+        text = job.constraint.text or self._text(job.reply)
         return Reply(text, unfinished=unfinished, prompt_tokens=len(job.prompt), reply_tokens=len(job.reply))
-
-    def _as_text(self, text: str) -> str:
-        """A dialogue that spells out a control token stays text: it must not end its own turn."""
-        return self._control.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
-
-    def _prompt(self, text: str) -> Tokens:
-        text = self._as_text(text)
-        if not self.tokenizer.chat_template:
-            return tuple(self.tokenizer.encode(text))
-        # One user message: some templates reject a system role.
-        chat = [{"role": "user", "content": text}]
-        return self._tokens(
-            self.tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True, enable_thinking=False)
-        )
-
-    def _tokens(self, text: str) -> Tokens:
-        return tuple(self.tokenizer.encode(text, add_special_tokens=False))
 
     def _constraint(self, request: Generate) -> Constraint:
         if request.order:
