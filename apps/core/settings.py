@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "apps.core",
     "apps.corpus",
     "apps.annotation",
+    "apps.catalogue",
     "apps.pipeline",
     "apps.site",
 ]

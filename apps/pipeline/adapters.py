@@ -1,30 +1,31 @@
-"""Where tuned models are kept. Each is a folder in the data folder, named after its base and its run."""
+"""What runs mean for the catalogue: they make tuned models, and an endpoint stays while one is using it."""
 
 import io
 import shutil
 import zipfile
-from pathlib import Path
+from typing import Any
 
-from django.conf import settings
+from django.apps import apps
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
+from django.utils.translation import gettext as _
 
-from secondread.engines.hub import ADAPTER_FILES, full_name, short_name
+from apps.catalogue import tuned
+from apps.catalogue.models import AddedModel, Trial
+from apps.catalogue.naming import Pins
+from apps.catalogue.naming import model_named as model_named
+from apps.catalogue.tuned import MARK, folder
+from secondread.engines.hub import ADAPTER_FILES, short_name
+from secondread.errors import UserError
+from secondread.text import listed
 
 
 def name_for(base: str, run_id: int) -> str:
-    return f"{short_name(base).partition('-tuned-')[0][:150]}-tuned-{run_id}"
-
-
-def folder(name: str) -> Path:
-    return settings.DATA_HOME / "adapters" / name
+    return f"{short_name(base).partition(MARK)[0][:150]}{MARK}{run_id}"
 
 
 def names() -> list[str]:
-    return sorted(config.parent.name for config in folder("").glob(f"[!.]*/{ADAPTER_FILES[0]}"))
-
-
-def model_named(name: str) -> str:
-    """As a worker will find it: a tuned model by its name, a folder, or a name on the hub."""
-    return str(folder(name)) if name in names() else full_name(name)
+    return tuned.names(folder(""))
 
 
 def zipped(name: str) -> bytes:
@@ -39,3 +40,19 @@ def remove(name: str) -> None:
     """With its checkpoints."""
     for each in (name, f".{name}"):
         shutil.rmtree(folder(each), ignore_errors=True)
+    Trial.objects.filter(model=name).delete()
+
+
+@receiver(pre_delete, sender=AddedModel)
+def _keep_while_in_use(instance: AddedModel, **signal: Any) -> None:
+    """A run has pinned all that it needs of a local model, but reads an endpoint's address and key as it goes."""
+    run = apps.get_model("pipeline", "Run")  # Its module imports this one.
+    using = [str(each) for each in run.objects.filter(state__in=run.ACTIVE) if instance.name in pins(each)]
+    if instance.is_endpoint and using:
+        problem = _("{name} is in use: {runs}. Cancel that work or let it finish, then remove the endpoint.")
+        raise UserError(problem.format(name=instance.name, runs=listed(using, 5)))
+
+
+def pins(run: Any) -> Pins:
+    """They are among its versions, so a run that copies those, as a recomputation does, is held to them too."""
+    return run.versions.get("added", {})

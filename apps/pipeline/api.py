@@ -16,8 +16,15 @@ from apps.pipeline.models import Run, Selection
 class RunSerializer(serializers.Serializer):
     method = serializers.CharField(help_text=" ".join(f"`{method}`: {method.label}." for method in Run.STARTABLE))
     corpus = serializers.CharField(help_text="Its name.")
-    models = serializers.ListField(child=serializers.CharField(), required=False, help_text="In place of the preset's.")
+    models = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="In place of the preset's, or of the option `pool`."
+    )
     limit = serializers.IntegerField(required=False, allow_null=True, help_text="The most dialogues to do.")
+    hosts = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="If given, the run is refused should dialogues go to any other remote host. `[]` allows none.",
+    )
     options = serializers.DictField(
         required=False,
         help_text=" ".join(f"`{name}`: {', '.join(keys)}." for name, keys in planning.OPTIONS_BY_METHOD.items()),

@@ -7,8 +7,9 @@ from django.contrib.humanize.templatetags.humanize import intcomma
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
+from apps.catalogue.destinations import Destination
 from apps.core.templatetags.display import duration
-from apps.pipeline import planning, questions
+from apps.pipeline import planning, questions, runs
 from apps.pipeline.models import Run, Selection
 from secondread.errors import UserError
 from secondread.quartz.cost import full_calls
@@ -25,9 +26,11 @@ class RunEstimate(BaseModel):
     calls: int | None = Field(None, description="At the rate of the run that it is based on.")
     seconds: int | None = Field(None, description="At that run's pace, or else at a guess for the preset.")
     based_on: int | None = Field(None, description="The id of the latest such run that its cache did not help.")
+    destinations: list[Destination] = Field(description="The endpoints that would get dialogues.")
 
     def __str__(self) -> str:
-        facts = {key: intcomma(value) for key, value in self.model_dump().items()} | {"based_on": self.based_on}
+        facts = {key: intcomma(value) for key, value in self.model_dump(exclude={"destinations"}).items()}
+        facts["based_on"] = str(self.based_on)
         if self.based_on:
             words = _("Dialogues: {dialogues}. Going by run {based_on}, about {calls} model calls and {time}.")
         elif self.seconds:
@@ -37,8 +40,8 @@ class RunEstimate(BaseModel):
         return words.format(**facts, time=duration(self.seconds or 0))
 
 
-def estimate(*, method: str, **request: Any) -> RunEstimate:
-    """Takes what `planning.plan` does."""
+def estimate(*, method: str, hosts: object = None, **request: Any) -> RunEstimate:
+    """Takes what `runs.create_run` does. It sends nothing anywhere, so `hosts` has no effect."""
     if method not in METHODS:
         raise UserError(_("Only these methods have an estimate: {known}.").format(known=", ".join(METHODS)))
     run, problems, candidates, _examples = planning.plan(method=method, **request)
@@ -48,7 +51,7 @@ def estimate(*, method: str, **request: Any) -> RunEstimate:
     else:
         standing = len(questions.standing_rows(run.corpus_id))
         each = full_calls(Settings(**run.settings), stored=len(candidates), standing=standing)
-    found = RunEstimate(dialogues=count, full_calls=count * each)
+    found = RunEstimate(dialogues=count, full_calls=count * each, destinations=list(runs.destinations(run).endpoints))
     if earlier := _timed_like(run):
         share = count / earlier.selections.exclude(state=Selection.State.FAILED).count()
         found.based_on, found.seconds = earlier.id, round(share * earlier.seconds)

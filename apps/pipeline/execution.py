@@ -17,8 +17,9 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from apps.catalogue import naming
 from apps.corpus.models import Document
-from apps.pipeline import hinting
+from apps.pipeline import adapters, hinting
 from apps.pipeline.judging import JudgeWork
 from apps.pipeline.models import Run, Selection, Worker
 from apps.pipeline.outcomes import QuartzWork, RecomputeWork
@@ -27,8 +28,8 @@ from apps.pipeline.tracking import Interrupted, Tracker, check_unchanged
 from apps.pipeline.tuning import TuneWork
 from secondread.engines.base import ModelError
 from secondread.engines.cache import ReplyCache
-from secondread.engines.pool import Pool
-from secondread.engines.process import ModelProcess
+from secondread.engines.hub import ModelFiles
+from secondread.engines.pool import Pool, start
 from secondread.errors import UserError
 from secondread.language import speaking
 from secondread.quartz.settings import PARTS
@@ -38,6 +39,7 @@ logger = logging.getLogger(__name__)
 # The first shard is small, so that results and a measured pace come soon.
 _FIRST_SHARD = 2
 _SHARD = {"cpu": 8, "gpu": 64}
+_LIBRARIES = {"transformers": ("torch", "transformers", "peft"), "vllm": ("torch", "transformers", "vllm")}
 
 
 class Work(Protocol):
@@ -57,8 +59,12 @@ _WORK: dict[str, Callable[..., Work]] = {
 }
 
 
-def open_pool(waiting: Callable[[], None]) -> Pool:
-    return Pool(ReplyCache(settings.DATA_HOME / "replies.sqlite3"), load=partial(ModelProcess, waiting=waiting))
+def open_pool(tracker: Tracker) -> Pool:
+    return Pool(
+        ReplyCache(settings.DATA_HOME / "replies.sqlite3"),
+        locate=partial(naming.locate, pins=adapters.pins(tracker.run)),
+        load=partial(start, waiting=tracker.tick),
+    )
 
 
 def execute(run_id: int, worker: Worker) -> None:
@@ -76,7 +82,7 @@ def execute(run_id: int, worker: Worker) -> None:
 
 def _attempt(run: Run, tracker: Tracker) -> dict[str, str]:
     try:
-        with open_pool(tracker.tick) as pool:
+        with open_pool(tracker) as pool:
             tracker.usage = pool.usage
             _work(run, pool, tracker)
     except Interrupted:
@@ -95,8 +101,11 @@ def _begin(run: Run, pool: Pool, tracker: Tracker) -> Work:
     if run.method == Run.Method.RECOMPUTE:  # It may well need no model, so it looks for none beforehand.
         return RecomputeWork(run, pool, tracker)
     revisions = _fetch_models(run, pool, tracker)
-    libraries = {name: version(name) for name in ("secondread", "torch", "transformers", "peft")}
-    tracker.write(versions={"models": revisions, "libraries": libraries})
+    engines = {files.engine for files in map(pool.files, revisions) if isinstance(files, ModelFiles)}
+    if run.method == Run.Method.FINETUNE:
+        engines = {"transformers"}
+    libraries = {name: version(name) for name in ("secondread", *(n for e in sorted(engines) for n in _LIBRARIES[e]))}
+    tracker.write(versions=run.versions | {"models": revisions, "libraries": libraries})
     return _WORK.get(run.method, QuartzWork)(run, pool, tracker, revisions)
 
 

@@ -22,7 +22,7 @@ from secondread.engines.pool import Pool
 from secondread.errors import UserError
 from secondread.judge import Verdict, judge
 
-OPTIONS = ("study", "scope", "systems", "split", "criteria")
+OPTIONS = ("study", "pool", "scope", "systems", "split", "criteria")
 SCOPES = ("corpus", "study")
 
 Verdicts = dict[Rater, list[tuple[Item, list[Verdict]]]]

@@ -8,21 +8,23 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
+from apps.catalogue import naming, pools
 from apps.core.commands import names
 from apps.corpus import queries
 from apps.corpus.models import Corpus, Document, Summary, System
-from apps.pipeline import adapters, judging, prompts, summarising, tuning
+from apps.pipeline import judging, prompts, summarising, tuning
 from apps.pipeline.models import Prompt, Run
 from secondread.engines.hardware import has_large_gpu
+from secondread.engines.hub import short_name
 from secondread.errors import UserError, validated
 from secondread.formats.languages import language_code, language_name
 from secondread.language import spoken_language
 from secondread.prompts import default_task
-from secondread.quartz.settings import PARTS, PRESETS, Preset, Settings, all_parts, default_preset
+from secondread.quartz.settings import PARTS, PRESETS, Preset, Settings, default_preset
 from secondread.records import is_reference
 from secondread.text import digest
 
-SCOPE_OPTIONS = ("preset", "task", "split", "language", "systems")
+SCOPE_OPTIONS = ("preset", "pool", "task", "split", "language", "systems")
 OPTIONS_BY_METHOD: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((Run.Method.QUARTZ, Run.Method.SELECT), (*SCOPE_OPTIONS, *Settings.model_fields)),
     Run.Method.SUMMARISE: summarising.OPTIONS,
@@ -68,23 +70,31 @@ def plan(
     candidates = _candidates(corpus, as_names(options.get("systems"))) if method == Run.Method.SELECT else []
     documents = _documents(corpus, scope, candidates, limit)
     language = Counter(language for _id, language in documents).most_common(1)[0][0]
+    cast = pools.cast(method, models, scope["pool"])
+    options = {**cast, **options}
     # While any part is left to the preset, so is the say on languages.
-    played = [part for part in PARTS if part != "writers" or method != Run.Method.SELECT]
-    own_models = bool(models) or all(options.get(part) for part in played)
+    own_models = all(options.get(part) for part in pools.parts_played(method))
     preset = _preset(scope["preset"], language, own_models=own_models)
-    settings = _settings(PRESETS[preset], method, models, options).model_dump()
+    settings = _settings(PRESETS[preset], method, options).model_dump()
     if method == Run.Method.SUMMARISE:
-        settings = {"writers": settings["writers"][: len(models) or 1]}
+        settings = {"writers": settings["writers"][: None if cast else 1]}
     prompt = _prompt(scope["task"], [document for document, _code in documents], settings["writers"])
-    fingerprint = digest(method, settings, prompt.id, [s.id for s in candidates], documents)
+    versions = pinned(settings)
+    fingerprint = digest(method, settings, versions, prompt.id, [s.id for s in candidates], documents)
 
-    run = Run(corpus=corpus, method=method, preset=preset, settings=settings, prompt=prompt)
+    run = Run(corpus=corpus, method=method, preset=preset, settings=settings, prompt=prompt, versions=versions)
     run.fingerprint, run.queue = fingerprint, PRESETS[preset].device
     problems = {
         document: [] if own_models or its_language in PRESETS[preset].languages else [_unsuited(preset, its_language)]
         for document, its_language in documents
     }
     return Plan(run, problems, candidates)
+
+
+def pinned(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A new run's first `versions`: what the added models among its own are at this moment."""
+    pins = naming.pin(model for part in PARTS for model in settings.get(part, ()))
+    return {"added": pins} if pins else {}
 
 
 def best_queue() -> str:
@@ -94,7 +104,7 @@ def best_queue() -> str:
 def _prompt(task: str, documents: Sequence[int], writers: Sequence[str]) -> Prompt:
     """Unless a task is named, a tuned model is asked as it was taught."""
     tuned = Run.objects.filter(method=Run.Method.FINETUNE).select_related("prompt")
-    taught = (run.prompt for run in tuned if str(adapters.folder(run.adapter)) in writers)
+    taught = (run.prompt for run in tuned if run.adapter in map(short_name, writers))
     if not task and (prompt := next(taught, None)):
         return prompt
     sample = Document.objects.filter(id__in=documents[:: len(documents) // 100 + 1])
@@ -106,7 +116,8 @@ def _tuning_plan(
 ) -> Plan:
     settings = validated(tuning.Settings, {key: value for key, value in options.items() if key not in scope})
     examples = tuning.targets(corpus, _in_scope(corpus, scope), settings, limit)
-    writers, summaries = [tuning.model_to_tune(models, examples)], {each.document_id: each.id for each in examples}
+    writers = [naming.weights_to_tune(tuning.model_to_tune(models, examples))]
+    summaries = {each.document_id: each.id for each in examples}
     run = Run(corpus=corpus, method=Run.Method.FINETUNE, settings=settings.model_dump() | {"writers": writers})
     run.prompt, run.queue = _prompt(scope["task"], list(summaries), writers), best_queue()
     run.fingerprint = digest(run.method, run.settings, run.prompt.id, summaries)
@@ -173,10 +184,9 @@ def _unsuited(preset: str, language: str) -> str:
     return f"{problem} {fix}".format(preset=preset, language=language_name(language), better=better)
 
 
-def _settings(preset: Preset, method: str, models: Sequence[str], options: Mapping[str, Any]) -> Settings:
-    values = preset.settings.model_dump() | (all_parts(*models) if models else {})
-    values |= {key: value for key, value in options.items() if key not in SCOPE_OPTIONS}
-    values |= {part: list(dict.fromkeys(map(adapters.model_named, as_names(values[part])))) for part in PARTS}
+def _settings(preset: Preset, method: str, options: Mapping[str, Any]) -> Settings:
+    values = preset.settings.model_dump() | {key: value for key, value in options.items() if key not in SCOPE_OPTIONS}
+    values |= {part: list(dict.fromkeys(map(naming.model_named, as_names(values[part])))) for part in PARTS}
     if method == Run.Method.SELECT:
         values["writers"] = ()
     elif not values["writers"]:

@@ -1,6 +1,6 @@
 """Creates, cancels, resumes and describes runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -10,6 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.annotation.judging import documents_to_judge
+from apps.catalogue import pools
+from apps.catalogue.destinations import Destinations
 from apps.corpus.models import Corpus, System
 from apps.pipeline import adapters, judging, planning
 from apps.pipeline.models import Run, Selection
@@ -26,13 +28,23 @@ def create_run(
     models: Sequence[str] = (),
     limit: int | None = None,
     options: Mapping[str, Any] = {},
+    hosts: Collection[str] | None = None,
     user: User | None = None,
 ) -> Run:
-    """Queues a run. If the very same one is already under way, that is the one returned."""
+    """Queues a run. If the very same one is already under way, that is the one returned.
+
+    With `hosts`, it is refused if dialogues would leave the machine for any other.
+    """
     if method == Run.Method.JUDGE:
         planning.check(method, limit, options)
-        return _judge_run(corpus, models, limit, options, user)
-    return _queue(*planning.plan(method=method, corpus=corpus, models=models, limit=limit, options=options))
+        return _judge_run(corpus, models, limit, options, hosts, user)
+    plan = planning.plan(method=method, corpus=corpus, models=models, limit=limit, options=options)
+    destinations(plan.run).check(hosts)
+    return _queue(*plan)
+
+
+def destinations(run: Run) -> Destinations:
+    return Destinations.pinned(adapters.pins(run))
 
 
 def send(run: Run) -> None:
@@ -92,6 +104,7 @@ def describe(run: Any) -> dict[str, Any]:
         "progress": run.progress if run.state == Run.State.RUNNING else {},
         "preset": run.preset,
         "settings": run.settings,
+        "destinations": [each.model_dump() for each in destinations(run).endpoints],
         "study": run.study_id,
         "adapter": run.adapter if run.adapter and run.state == Run.State.DONE else None,
         "losses": run.losses,
@@ -130,19 +143,24 @@ def _queue(
 
 
 def _judge_run(
-    corpus: Corpus, models: Sequence[str], limit: int | None, options: Mapping[str, Any], user: User | None
+    corpus: Corpus,
+    models: Sequence[str],
+    limit: int | None,
+    options: Mapping[str, Any],
+    hosts: Collection[str] | None,
+    user: User | None,
 ) -> Run:
     if (scope := options.get("scope") or judging.SCOPES[0]) not in judging.SCOPES:
         raise UserError(_("The scope is corpus or study."))
     queue = planning.best_queue()
-    settings = {
-        "judges": list(dict.fromkeys(map(adapters.model_named, models))) or [DEFAULT_MODELS[queue]],
-        "scope": scope,
-    }
+    settings = {"judges": [DEFAULT_MODELS[queue]], "scope": scope}
+    settings |= pools.cast(Run.Method.JUDGE, models, str(options.get("pool") or ""))
+    run = Run(corpus=corpus, method=Run.Method.JUDGE, settings=settings, queue=queue)
+    run.versions = planning.pinned(settings)
+    destinations(run).check(hosts)
     lists = {key: planning.as_names(options.get(key)) for key in ("systems", "criteria")}
     with transaction.atomic():
         study = judging.study_to_judge(corpus, {**options, **lists}, user)
         documents = documents_to_judge(study, beyond_sample=scope == "corpus", limit=limit)
-        run = Run(corpus=corpus, method=Run.Method.JUDGE, study=study, settings=settings, queue=queue)
-        run.fingerprint = digest(run.method, study.id, settings, documents)
+        run.study, run.fingerprint = study, digest(run.method, study.id, settings, run.versions, documents)
         return _queue(run, {document: [] for document in documents})

@@ -16,7 +16,7 @@ from secondread.prompts import Task, summary_prompt
 from secondread.quartz.method import writing_problem
 from secondread.text import clean, digest
 
-OPTIONS = ("preset", "task", "split", "language")
+OPTIONS = ("preset", "pool", "task", "split", "language")
 
 Written = dict[tuple[int, str], Reply]
 """By dialogue and model."""

@@ -27,7 +27,7 @@ def check_unchanged(run: Run, model: str, revision: str) -> None:
 
 class Tracker:
     def __init__(self, run: Run, worker: Worker) -> None:
-        self._run = run
+        self.run = run
         self._worker = worker
         self._started = time.monotonic()
         self._written = 0.0
@@ -45,11 +45,11 @@ class Tracker:
         self._book()
         fields = {
             "progress": self._stage | {"seconds_left": self._seconds_left()},
-            "usage": dict(Counter(self._run.usage) + self.usage),
+            "usage": dict(Counter(self.run.usage) + self.usage),
             "stages": self._ledger.rows(),
-            "seconds": self._run.seconds + self._written - self._started,
+            "seconds": self.run.seconds + self._written - self._started,
         } | fields
-        if not Run.objects.filter(id=self._run.id, state=Run.State.RUNNING, worker=self._worker).update(**fields):
+        if not Run.objects.filter(id=self.run.id, state=Run.State.RUNNING, worker=self._worker).update(**fields):
             raise Interrupted
 
     def tick(self) -> None:
@@ -88,7 +88,7 @@ class Tracker:
         if not self._waiting:
             return None
         # The first shard also pays for loading the models, so it counts for little until there are others.
-        preset = PRESETS.get(self._run.preset)
+        preset = PRESETS.get(self.run.preset)
         timed = self._timed[1:] or [*self._timed, (4, 4 * (preset.seconds if preset else _GUESS))]
         pace = sum(seconds for _, seconds in timed) / sum(size for size, _ in timed)
         expected, spent = pace * self._waiting, time.monotonic() - self._shard_started

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from apps.annotation import models as annotation
 from apps.annotation.blind import Progress
+from apps.catalogue.destinations import Destination
 from apps.pipeline import models as pipeline
 from secondread.agreement.planning import Plan
 from secondread.agreement.ratings import Kind
@@ -108,6 +109,7 @@ class Run(BaseModel):
     progress: dict[str, Any] = about("While it runs: `stage`, `model`, `done`, `total` and `seconds_left`.")
     preset: str
     settings: dict[str, Any]
+    destinations: list[Destination] = about("The endpoints that get its dialogues. With none, its models are local.")
     study: int | None = about("The id of the study that it judges.")
     adapter: str | None = about("The name of the model that it tuned, which other runs can take.")
     losses: list[float] = about("Of each step of a fine-tuning.")

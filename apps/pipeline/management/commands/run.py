@@ -5,6 +5,7 @@ from typing import Any
 
 from apps.annotation import results
 from apps.annotation.models import Study
+from apps.catalogue.destinations import Destinations
 from apps.core import commands
 from apps.core.templatetags.display import duration
 from apps.corpus.queries import corpus_named
@@ -27,7 +28,7 @@ class Command(commands.Command):
         parser.add_argument("method", choices=list(map(str, Run.STARTABLE)), metavar="METHOD", help=methods)
         parser.add_argument("--corpus", required=True, metavar="NAME")
         parser.add_argument(
-            "--models", type=commands.names, default=[], metavar="A,B,C", help="Hugging Face names or folders"
+            "--models", type=commands.names, default=[], metavar="A,B,C", help="added models, hub names or folders"
         )
         parser.add_argument("--limit", type=int, metavar="N", help="only the first N dialogues")
         commands.add_assignments(
@@ -44,11 +45,13 @@ class Command(commands.Command):
         request |= {"limit": options["limit"], "options": dict(options["set"])}
         if options["estimate"]:
             found = estimates.estimate(**request)
-            self.result(found.model_dump(), str(found))
+            self.result(found.model_dump(), f"{found}\n{Destinations(found.destinations)}")
         else:
             self._start(runs.create_run(**request), wait)
 
     def _start(self, run: Run, wait: bool) -> None:
+        if (destinations := runs.destinations(run)).endpoints:
+            self.progress(str(destinations))
         if wait:
             try:
                 self._follow(run)
