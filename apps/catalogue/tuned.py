@@ -7,7 +7,7 @@ from django.conf import settings
 from secondread.engines.hub import ADAPTER_FILES
 
 MARK = "-tuned-"
-"""It is in the name of each, and of no added model."""
+"""In the name of each, it comes before the number of the run."""
 
 
 def folder(name: str) -> Path:

@@ -6,8 +6,11 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext
 
+from apps.catalogue import pools
+from apps.catalogue.destinations import Destinations
+from apps.catalogue.forms import ModelChoiceForm
 from apps.core.commands import names
-from apps.core.web import Form
+from apps.core.web import Form, errors_on
 from apps.corpus import queries
 from apps.corpus.models import Corpus, System
 from apps.pipeline import planning, prompts
@@ -20,10 +23,10 @@ from secondread.quartz.settings import PRESETS
 from secondread.records import is_test_split
 from secondread.text import clean
 
-_OPTIONS = ("preset", "task", "split", "language", "ranker", "questions", "seed")
+_OPTIONS = ("preset", "pool", "task", "split", "language", "ranker", "questions", "seed")
 
 
-class RunForm(Form):
+class RunForm(ModelChoiceForm):
     corpus = forms.ModelChoiceField(Corpus.objects.all(), label=_("Corpus"), empty_label=None)
     method = forms.ChoiceField(
         label=_("Method"), choices=Run.Method.choices[:3], initial=Run.Method.QUARTZ, widget=forms.RadioSelect
@@ -44,7 +47,9 @@ class RunForm(Form):
     models = forms.CharField(
         label=_("Your own models"),
         required=False,
-        help_text=_("Hugging Face names or folders, with commas between. Each writes, asks, answers and judges."),
+        help_text=_(
+            "Added models, Hugging Face names or folders, with commas between. Each writes, asks, answers and judges."
+        ),
     )
     ranker = forms.ChoiceField(
         label=_("Ranker"),
@@ -73,12 +78,15 @@ class RunForm(Form):
         return {key: data[key] for key in ("corpus", "method", "limit")} | {
             "models": names(data["models"]),
             "options": options,
+            "hosts": names(data["hosts"]),
         }
 
 
 class TuningForm(Form):
     model = forms.CharField(
-        label=_("Model"), required=False, help_text=_("A Hugging Face name or a folder. Empty for the one picked most.")
+        label=_("Model"),
+        required=False,
+        help_text=_("An added model, a Hugging Face name or a folder, but no endpoint. Empty for the one picked most."),
     )
     system = forms.ChoiceField(label=_("Summaries to learn"), required=False)
     references = forms.IntegerField(
@@ -116,12 +124,15 @@ class TuningForm(Form):
         return {"models": names(data.pop("model")), "options": data | {"references": (data["references"] or 0) / 100}}
 
 
-class JudgeForm(Form):
+class JudgeForm(ModelChoiceForm):
     models = forms.CharField(
         label=_("Judges"),
         required=False,
         help_text=format_lazy(
-            _("Hugging Face names or folders, with commas between. Empty for {cpu}, or with a large GPU, {gpu}."),
+            _(
+                "Added models, Hugging Face names or folders, with commas between. "
+                "Empty for {cpu}, or with a large GPU, {gpu}."
+            ),
             **DEFAULT_MODELS,
         ),
     )
@@ -138,6 +149,21 @@ class JudgeForm(Form):
     limit = forms.IntegerField(
         label=_("Most dialogues"), min_value=1, required=False, help_text=_("At random. Empty for all.")
     )
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self.fields["pool"].help_text = _("Its judges, in place of naming them.")
+
+    def chosen_method(self) -> str:
+        return Run.Method.JUDGE
+
+    def clean(self) -> None:
+        """A pool's judges become the `models`."""
+        data = self.cleaned_data
+        with errors_on(self):
+            cast = pools.cast(Run.Method.JUDGE, names(data.get("models", "")), data.get("pool", ""))
+            Destinations.of(judges := cast.get("judges", [])).check(names(data.get("hosts", "")))
+            data["models"] = ",".join(judges)
 
 
 def _template(step: str, label: Any) -> forms.CharField:

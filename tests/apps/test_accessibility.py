@@ -14,6 +14,8 @@ from django.test import Client
 from django.urls import resolve
 
 from apps.annotation import exclusion, studies
+from apps.catalogue import adding, pools
+from apps.catalogue.models import ModelPool, Trial
 from apps.core.accounts import ensure_account, sign_in_link
 from apps.pipeline import runs
 from apps.pipeline.models import Run
@@ -59,6 +61,19 @@ def fetch_pages(owner, load, graded_study, visitor, do):
     pages, stranger = Pages(), Client()
     facts = {"dialogue": "A: day is 1.\nB: size is big.", "summaries": {"a": "day is 1.", "b": "size is big."}}
     corpus = load([line | facts for line in samples.lines(2)], "facts").corpus
+    served = {"source": "https://models.invalid/v1", "served_model": "big", "key": "a-long-secret"}
+    endpoint = adding.add(served, user=None)
+    pool = pools.save(ModelPool(), name="mixed", models=["big", "google/flan-t5-base"])
+    result = {"reply": "Paris", "seconds": 1, "tokens_per_second": 9, "engine": "endpoint"}
+    Trial.objects.create(model="big", state="passed", result=result | {"probabilities": False, "constrained": True})
+    (admin := Client()).force_login(ensure_account())
+    for url in (
+        endpoint.get_absolute_url(),
+        f"/models/{endpoint.id}/edit/",
+        pool.get_absolute_url(),
+        "/runs/new/?pool=mixed",
+    ):
+        pages.keep(admin.get(url, headers=FRENCH))
     pages.crawl(
         owner, do(runs.create_run(method="select", corpus=corpus, models=["keeps-1", "keeps-2"])).get_absolute_url()
     )

@@ -132,7 +132,8 @@ def test_pages_follow_the_browser(study, owner, visitor):
         person.finish()
     tabs = ("", "dashboard/", "people/", "design/", "disputes/", "print/", "preview/", "preview/1/")
     pages = ["/", "/account/", "/links/", "/nowhere/", "/studies/", "/studies/new/", "/studies/import/"]
-    for url in (*pages, "/studies/plan/", *(f"/studies/{study.id}/{tab}" for tab in tabs)):
+    models = ["/models/", "/models/new/hub/", "/models/pools/new/", "/models/named/google/flan-t5-base/"]
+    for url in (*pages, *models, "/studies/plan/", *(f"/studies/{study.id}/{tab}" for tab in tabs)):
         english, french = read(owner.get(url)), read(owner.get(url, headers=FRENCH))
         assert '<html lang="en">' in english.source and '<html lang="fr">' in french.source, url
         assert switch_on(english).startswith("/language/fr/") and switch_on(french).startswith("/language/en/"), url

@@ -151,6 +151,14 @@ def test_every_route_answers_as_declared(call, do):
     do(Run.objects.get(method="finetune"))
     assert call("GET runs/{run_id}/")["losses"] and call("GET runs/{run_id}/adapter.zip")
 
+    call.ids["name"] = call("POST models/")["name"]
+    assert call("POST models/{name}/test/")["test"]["state"] == "queued"
+    call.ids["pool_id"] = call("POST pools/")["id"]
+    for route in ("GET models/", "GET models/{name}/", "PATCH models/{name}/", "GET pools/", "PUT pools/{pool_id}/"):
+        call(route)
+    call("DELETE pools/{pool_id}/")
+    call("DELETE models/{name}/")
+
     call("GET plan/", query={"preference": 0.6})
     call("POST agreement/", file=SimpleUploadedFile("ratings.csv", RATINGS))
     call("POST studies/import/", file=SimpleUploadedFile("ratings.csv", RATINGS))

@@ -11,11 +11,13 @@ from apps.annotation.crowd import Opened
 from apps.annotation.definition import Definition
 from apps.annotation.review import api as review_api
 from apps.annotation.review import files as review_files
+from apps.catalogue.adding import ModelChanges, NewModel
+from apps.catalogue.api import PoolSerializer
 from apps.corpus.api import ImportSerializer
 from apps.pipeline.api import RunSerializer
 from apps.pipeline.estimates import RunEstimate
 from apps.pipeline.question_api import PairEditsSerializer, StandingEditsSerializer
-from apps.site.openapi import figures, inputs, questions, reviews, shapes
+from apps.site.openapi import figures, inputs, models, questions, reviews, shapes
 from apps.site.openapi.shapes import page
 from secondread.agreement.planning import Plan
 
@@ -39,6 +41,8 @@ class Operation:
 _PAIRWISE = {"corpus": "clinic", "protocol": "pairwise", "systems": ["reference", "draft"]}
 _ANSWER = {"assignment": 1, "version": 0, "answers": {"preference": "A"}}
 _INVALID = {422: "An answer is missing or off the scale."}
+_NOT_YOURS = {403: "Only an administrator may do this to a folder or an endpoint."}
+_POOL = {"name": "small", "models": ["HuggingFaceTB/SmolLM2-360M-Instruct"], "judges": ["google/flan-t5-base"]}
 _STALE = {409: "A question was changed meanwhile. Nothing was saved."}
 
 # One line says what a route is, and the next what it takes.
@@ -70,6 +74,28 @@ GROUPS: dict[str, dict[str, Operation]] = {
         "GET runs/{run_id}/adapter.zip": Operation(
             "getAdapter", "Download a fine-tuning's LoRA adapter", files=["adapter.zip"], note="Plain peft loads it."),
         "GET runs/{run_id}/picks/": Operation("listPicks", "See why each summary was picked", page(shapes.Pick)),
+    },
+    "Models": {
+        "GET models/": Operation("listModels", "List the added, tuned and presets' models", page(models.ListedModel)),
+        "POST models/": Operation(
+            "addModel", "Add a hub name, a folder or an endpoint", models.ListedModel, 201,
+            body=NewModel, example={"source": "Qwen/Qwen3-4B", "name": "qwen"}, refusals=_NOT_YOURS),
+        "GET models/{name}/": Operation("getModel", "Get a model, with its last test", models.ListedModel),
+        "PATCH models/{name}/": Operation(
+            "changeModel", "Change an added model", models.ListedModel,
+            body=ModelChanges, example={"engine": "transformers"}, refusals=_NOT_YOURS),
+        "DELETE models/{name}/": Operation(
+            "removeModel", "Remove an added model", None, 204,
+            note="Not while it is in a pool, nor an endpoint while a run is using it.", refusals=_NOT_YOURS),
+        "POST models/{name}/test/": Operation(
+            "testModel", "Start a test with a fixed prompt", models.ListedModel, 202,
+            note="Get the model until its `test` has `passed` or `failed`. A local one needs a worker.",
+            refusals={403: "Only an administrator may test an endpoint."}),
+        "GET pools/": Operation("listPools", "List the pools", page(models.Pool)),
+        "POST pools/": Operation("createPool", "Build a pool", models.Pool, 201, body=PoolSerializer, example=_POOL),
+        "PUT pools/{pool_id}/": Operation(
+            "replacePool", "Replace a pool", models.Pool, body=PoolSerializer, example=_POOL),
+        "DELETE pools/{pool_id}/": Operation("removePool", "Remove a pool", None, 204),
     },
     "Questions": {
         "GET corpora/{corpus_id}/questions/": Operation(

@@ -127,7 +127,7 @@ def _prose(text: str) -> SafeString:
 
 
 def _curl(method: str, url: str, media: str, example: Mapping[str, Any], files: Sequence[str], *, public: bool) -> str:
-    url = re.sub(r"{\w+_id}", "1", url).replace("{secret}", "SECRET").replace("{name}", files[0] if files else "")
+    url = re.sub(r"{\w+_id}", "1", url).replace("{secret}", "SECRET").replace("{name}", files[0] if files else "NAME")
     if example and not media:
         url += f"?{urlencode(example)}"
     lines = [" ".join(["curl", *["-X", method] * (method != "GET"), *["-OJ"] * bool(files), shlex.quote(url)])]
