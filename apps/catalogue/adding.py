@@ -1,7 +1,7 @@
 """Adds, changes and removes models. A `user` of None is the command line, whose user holds the data folder."""
 
+import os
 import re
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -103,13 +103,13 @@ def _fill(model: AddedModel, given: ModelChanges) -> None:
         raise UserError(problem.format(name=min(misplaced)))
     for name in given.model_fields_set & {"engine", "served_model", "concurrency", "timeout"}:
         setattr(model, name, getattr(given, name))
-    source = clean(given.source) or model.source
+    source = given.source.strip() or model.source
     if model.is_endpoint:
-        return _fill_endpoint(model, source, given)
-    if "engine" in given.model_fields_set and model.engine == AddedModel.Engine.VLLM and not hardware.has_vllm():
+        _fill_endpoint(model, source, given)
+    elif "engine" in given.model_fields_set and model.engine == AddedModel.Engine.VLLM and not hardware.has_vllm():
         raise UserError(_("vLLM is not installed. Run `pip install 'secondread[vllm]'`, or choose another engine."))
-    model.source = _folder(source) if model.kind == Kind.FOLDER else _hub_name(source)
-    return None
+    else:
+        model.source = _folder(source) if model.kind == Kind.FOLDER else _hub_name(source)
 
 
 def _fill_endpoint(model: AddedModel, url: str, given: ModelChanges) -> None:
@@ -125,7 +125,7 @@ def _folder(source: str) -> str:
     folder = hub.full_name(source)
     if "://" in source or not source.startswith(("/", "~")):
         raise UserError(_("Give the folder’s full path, such as /srv/models/my-model."))
-    if not Path(folder).is_dir():
+    if not os.path.isdir(folder):  # noqa: PTH112  # Unlike pathlib's, it never raises on an odd name.
         raise UserError(_("There is no folder {path} on the server. Check the path.").format(path=source))
     return folder
 

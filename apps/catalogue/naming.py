@@ -28,7 +28,7 @@ def added(name: str) -> AddedModel | None:
 
 def model_named(name: str) -> str:
     """As a run stores it: an added or tuned model's name, a folder's absolute path, or a name on the hub."""
-    name = without_hub_address(clean(name))
+    name = without_hub_address(name.strip())
     if "://" in name:  # It is not repeated, as it may hold a key.
         raise UserError(_("A URL is not a model’s name. An administrator can add it as an endpoint, under Models."))
     if model := added(name):
