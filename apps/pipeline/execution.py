@@ -20,6 +20,8 @@ from django.utils.translation import gettext_noop
 from apps.catalogue import naming
 from apps.corpus.models import Document
 from apps.pipeline import adapters, hinting
+from apps.pipeline.comparing.measures import ScoreWork
+from apps.pipeline.comparing.pools import SubpoolWork
 from apps.pipeline.judging import JudgeWork
 from apps.pipeline.models import Run, Selection, Worker
 from apps.pipeline.outcomes import QuartzWork, RecomputeWork
@@ -39,6 +41,7 @@ logger = logging.getLogger(__name__)
 # The first shard is small, so that results and a measured pace come soon.
 _FIRST_SHARD = 2
 _SHARD = {"cpu": 8, "gpu": 64}
+_SCORE_SHARD = 250  # Large, as BERTScore's model is loaded for each.
 _LIBRARIES = {"transformers": ("torch", "transformers", "peft"), "vllm": ("torch", "transformers", "vllm")}
 
 
@@ -57,6 +60,7 @@ _WORK: dict[str, Callable[..., Work]] = {
     Run.Method.SUMMARISE: SummariseWork,
     Run.Method.FINETUNE: TuneWork,
 }
+_REDOING: dict[str, Callable[..., Work]] = {Run.Method.RECOMPUTE: RecomputeWork, Run.Method.SUBPOOLS: SubpoolWork}
 
 
 def open_pool(tracker: Tracker) -> Pool:
@@ -98,8 +102,10 @@ def _attempt(run: Run, tracker: Tracker) -> dict[str, str]:
 def _begin(run: Run, pool: Pool, tracker: Tracker) -> Work:
     if run.method == Run.Method.HINTS:
         return hinting.HintsWork(run)
-    if run.method == Run.Method.RECOMPUTE:  # It may well need no model, so it looks for none beforehand.
-        return RecomputeWork(run, pool, tracker)
+    if run.method == Run.Method.SCORE:
+        return ScoreWork(run, tracker)
+    if run.method in _REDOING:  # These may well need no model, so they look for none beforehand.
+        return _REDOING[run.method](run, pool, tracker)
     revisions = _fetch_models(run, pool, tracker)
     engines = {files.engine for files in map(pool.files, revisions) if isinstance(files, ModelFiles)}
     if run.method == Run.Method.FINETUNE:
@@ -113,7 +119,9 @@ def _work(run: Run, pool: Pool, tracker: Tracker) -> None:
     work = _begin(run, pool, tracker)
     waiting = run.selections.filter(state=Selection.State.WAITING).select_related("document")
     left = waiting.count()
-    size = left if run.method == Run.Method.FINETUNE else _FIRST_SHARD  # Training has checkpoints of its own.
+    # Training has checkpoints of its own.
+    fixed = {Run.Method.FINETUNE.value: left, Run.Method.SCORE.value: _SCORE_SHARD}.get(run.method)
+    size = fixed or _FIRST_SHARD
     while shard := list(waiting[:size]):
         tracker.start_shard(left)
         calls = pool.usage["calls"]
@@ -122,7 +130,7 @@ def _work(run: Run, pool: Pool, tracker: Tracker) -> None:
             tracker.write()
             work.store(shard, outcomes)
         tracker.finish_shard(len(shard), cached=pool.usage["calls"] == calls)
-        left, size = left - len(shard), _SHARD[run.queue]
+        left, size = left - len(shard), fixed or _SHARD[run.queue]
     if (first := run.selections.first()) and not run.selections.exclude(state=Selection.State.FAILED).exists():
         reason = _("For the first: {problems}").format(problems=" ".join(first.problems))
         raise UserError(" ".join([_(work.nothing_done), reason]))

@@ -66,6 +66,8 @@ class Run(models.Model):
         JUDGE = "judge", gettext_lazy("Have a model rate the summaries")
         RECOMPUTE = "recompute", gettext_lazy("Pick again after experts’ edits")
         HINTS = "hints", gettext_lazy("Find a review study’s hints")
+        SCORE = "score", gettext_lazy("Score summaries against the references")
+        SUBPOOLS = "subpools", gettext_lazy("Pick again with smaller pools")
 
     class State(models.TextChoices):
         QUEUED = "queued", pgettext_lazy("run", "Queued")
@@ -76,7 +78,7 @@ class Run(models.Model):
 
     ACTIVE = (State.QUEUED, State.RUNNING)
     STARTABLE = (Method.QUARTZ, Method.SELECT, Method.SUMMARISE, Method.FINETUNE, Method.JUDGE)
-    """The methods that people ask for. The others start by themselves."""
+    """The methods that people ask for. The others start by themselves, or from a comparison."""
 
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="runs")
     method = models.CharField(max_length=20, choices=Method)
@@ -88,6 +90,9 @@ class Run(models.Model):
     )
     base = models.ForeignKey(
         "self", models.CASCADE, null=True, related_name="recomputations", help_text="The run that it recomputes."
+    )
+    whole = models.OneToOneField(
+        "self", models.CASCADE, null=True, related_name="subpools", help_text="The run whose sub-pools it tries."
     )
     language = models.CharField(max_length=10, default="en", help_text="Of its error and its dialogues' problems.")
     candidates = models.ManyToManyField(System, related_name="+", help_text="The systems that it reads or writes.")
@@ -155,6 +160,8 @@ class Selection(models.Model):
     written = models.JSONField(null=True, help_text="The askers' own pairs, where edits made its pairs differ.")
     found = models.JSONField(default=list, help_text="The askers' answers to standing questions.")
     stored_at = models.DateTimeField(null=True)
+    responders = models.JSONField(default=list, help_text="The one that stood for each ranked summary.")
+    subpool_picks = models.JSONField(default=list, help_text="A summary's id, or 0, for each sub-pool of its run.")
 
     class Meta:
         ordering = ["id"]
@@ -195,6 +202,23 @@ class Entry(models.Model):
     def responder(self) -> dict:
         """The `Standing` of the model whose answers stood for a ranked summary."""
         return next(standing for standing in self.responders if standing["won"])
+
+
+class Measure(models.Model):
+    """How one dialogue's summaries fare against its references, as `secondread.metrics.kept` gives it."""
+
+    class Kind(models.TextChoices):
+        OVERLAP = "overlap"
+        BERTSCORE = "bertscore"
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="measures", db_index=False)
+    kind = models.CharField(max_length=10, choices=Kind)
+    references = models.JSONField(help_text="Their ids. Once the dialogue has others, the figures no longer hold.")
+    figures = models.JSONField(help_text="By summary id. 0 stands for an empty summary.")
+    method = models.TextField(blank=True, help_text="BERTScore's, which names its model.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "kind"], name="one_measure_per_kind")]
 
 
 class PairEdit(models.Model):

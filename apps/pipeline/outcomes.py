@@ -15,7 +15,7 @@ from apps.pipeline.summarising import writer_system
 from apps.pipeline.tracking import Tracker, check_unchanged
 from secondread.engines.pool import Pool
 from secondread.quartz.edits import Advice
-from secondread.quartz.method import Quartz
+from secondread.quartz.method import Quartz, Report
 from secondread.quartz.outcome import Candidate, Outcome
 from secondread.quartz.scores import Standing
 from secondread.quartz.settings import Settings
@@ -85,10 +85,7 @@ class RecomputeWork:
     nothing_done = _NOTHING_DONE
 
     def __init__(self, run: Run, pool: Pool, tracker: Tracker) -> None:
-        def report(stage: str, model: str, done: int, total: int) -> None:
-            check_unchanged(run, model, pool.files(model).revision)
-            tracker.report(stage, model, done, total)
-
+        report = checked_report(run, pool, tracker)
         self._run, self._tracker = run, tracker
         self._settings = Settings(**run.settings)
         self._quartz = Quartz(pool, self._settings, Prompt.objects.get(runs=run).as_task(), report)
@@ -96,8 +93,10 @@ class RecomputeWork:
     def do(self, shard: Sequence[Selection]) -> dict[Selection, Outcome]:
         lineages = self._lineages(shard)
         ids = [each for own in lineages.values() for each in own]
-        stored = Selection.objects.prefetch_related("pairs", "entries__summary__system").in_bulk(ids)
-        earlier = [[self._outcome(s.document, stored[each]) for each in own] for s, own in lineages.items()]
+        stored = with_outcomes().in_bulk(ids)
+        earlier = [
+            [stored_outcome(self._settings, s.document, stored[each]) for each in own] for s, own in lineages.items()
+        ]
         return dict(zip(lineages, self._quartz.redo(earlier, _advice(list(lineages))), strict=True))
 
     def store(self, shard: Sequence[Selection], outcomes: Mapping[Selection, Outcome]) -> None:
@@ -108,7 +107,7 @@ class RecomputeWork:
         own = System.objects.get(runs=self._run.base_id)
         for selection, earlier in lineages.items():
             entries = Entry.objects.filter(selection=earlier[0]).select_related("summary__system")
-            stored = {self._name(entry.summary.system): entry.summary for entry in entries}
+            stored = {name_in(self._settings, entry.summary.system): entry.summary for entry in entries}
             if winner := _store(selection, outcomes[selection], stored):
                 picks.hold(winner, own=own)
         self._tracker.write(system=picks.current_system(own.corpus_id) or own)
@@ -118,29 +117,46 @@ class RecomputeWork:
         found = questions.lineages(_documents(shard))
         return {s: found[s.document_id][1] for s in shard if found[s.document_id][0] == self._run.base_id}
 
-    def _name(self, system: System) -> str:
-        return system.model if self._settings.writers else system.name
 
-    def _outcome(self, document: Document, selection: Selection) -> Outcome:
-        entries = selection.entries.all()
-        candidates = [
-            Candidate(
-                self._name(entry.summary.system),
-                entry.summary.text,
-                entry.summary.system.model or None,
-                entry.answers,
-                [Standing(**standing) for standing in entry.responders],
-            )
-            for entry in entries
-        ]
-        return Outcome(
-            document.record({}),
-            candidates,
-            [pair.as_pair() for pair in selection.pairs.all()],
-            [Standing(**entry.standing) for entry in entries if entry.standing],
-            written=questions.written_for(selection),
-            found=list(map(questions.pair_from, selection.found)),
+def name_in(settings: Settings, system: System) -> str:
+    return system.model if settings.writers else system.name
+
+
+def stored_outcome(settings: Settings, document: Document, selection: Selection) -> Outcome:
+    """`selection` comes from `with_outcomes`."""
+    entries = selection.entries.all()
+    candidates = [
+        Candidate(
+            name_in(settings, entry.summary.system),
+            entry.summary.text,
+            entry.summary.system.model or None,
+            entry.answers,
+            [Standing(**standing) for standing in entry.responders],
         )
+        for entry in entries
+    ]
+    return Outcome(
+        document.record({}),
+        candidates,
+        [pair.as_pair() for pair in selection.pairs.all()],
+        [Standing(**entry.standing) for entry in entries if entry.standing],
+        written=questions.written_for(selection),
+        found=list(map(questions.pair_from, selection.found)),
+    )
+
+
+def with_outcomes() -> QuerySet[Selection]:
+    return Selection.objects.prefetch_related("pairs", "entries__summary__system")
+
+
+def checked_report(run: Run, pool: Pool, tracker: Tracker) -> Report:
+    """For work that may well need no model, and so checks each one only when it is asked."""
+
+    def report(stage: str, model: str, done: int, total: int) -> None:
+        check_unchanged(run, model, pool.files(model).revision)
+        tracker.report(stage, model, done, total)
+
+    return report
 
 
 def _documents(shard: Sequence[Selection]) -> QuerySet[Document]:
@@ -175,6 +191,7 @@ def _store(selection: Selection, outcome: Outcome, summaries: Mapping[str, Summa
     if outcome.written != outcome.pairs:
         selection.written = list(map(questions.pair_json, outcome.written))
     selection.found = list(map(questions.pair_json, outcome.found))
+    selection.responders = [c.responder for c in outcome.candidates if c.responders]
     selection.problems, selection.stored_at = outcome.problems, timezone.now()
     selection.replaces_id = _documents([selection]).values_list("selected", flat=True).get()
     selection.winner = summaries[outcome.winner] if outcome.winner else None

@@ -1,6 +1,8 @@
 from django.urls import path
 
 from apps.pipeline import api, question_api, question_views, views
+from apps.pipeline.comparing import api as comparison_api
+from apps.pipeline.comparing import views as comparison_views
 
 urlpatterns = [
     path("runs/", views.run_list, name="runs"),
@@ -11,6 +13,9 @@ urlpatterns = [
     path("runs/<int:run_id>/resume/", views.change_run, {"cancel": False}, name="resume-run"),
     path("runs/<int:run_id>/adapter.zip", views.adapter, name="adapter"),
     path("corpora/<int:corpus_id>/tune/", views.new_tuning, name="new-tuning"),
+    path("corpora/<int:corpus_id>/comparison/", comparison_views.page, name="comparison"),
+    path("corpora/<int:corpus_id>/comparison/<name>", comparison_views.export, name="comparison-export"),
+    path("runs/<int:run_id>/progress/", comparison_views.progress, name="run-progress"),
     path("studies/<int:study_id>/judges/", views.judges_page, name="judges"),
     path("picks/<int:selection_id>/", views.selection_page, name="selection"),
     path("dialogues/<int:document_id>/questions/", question_views.dialogue_page, name="questions"),
@@ -29,6 +34,8 @@ urlpatterns = [
     path("api/runs/<int:run_id>/resume/", api.change, {"cancel": False}),
     path("api/runs/<int:run_id>/adapter.zip", api.adapter),
     path("api/runs/<int:run_id>/picks/", api.selections),
+    path("api/corpora/<int:corpus_id>/comparison/", comparison_api.comparison),
+    path("api/corpora/<int:corpus_id>/comparison/<name>", comparison_api.export),
     path("api/corpora/<int:corpus_id>/questions/", question_api.of_dialogue),
     path("api/corpora/<int:corpus_id>/standing-questions/", question_api.standing),
 ]

@@ -16,6 +16,7 @@ from apps.core.web import download, errors_on, page_of, researcher, whole_number
 from apps.corpus.models import Corpus
 from apps.corpus.views import chosen_corpus
 from apps.pipeline import adapters, estimates, picks, prompts, runs
+from apps.pipeline.comparing import pools
 from apps.pipeline.explaining import explain
 from apps.pipeline.forms import JudgeForm, PromptForm, RunForm, TuningForm
 from apps.pipeline.models import Prompt, Run, Selection
@@ -23,6 +24,7 @@ from apps.pipeline.tuning import curve
 from secondread.errors import UserError
 from secondread.prompts import TASKS, built_in
 from secondread.quartz.settings import PARTS, PRESETS
+from secondread.reporting.pool_size import reuse
 
 
 def run_list(request: HttpRequest) -> HttpResponse:
@@ -93,6 +95,8 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     finished = run.selections.exclude(state=Selection.State.WAITING).select_related("document", "winner__system")
     if run.method == Run.Method.HINTS:
         return render(request, "pipeline/hints_run.html", {"run": run})
+    if run.method in (Run.Method.SCORE, Run.Method.SUBPOOLS):
+        return render(request, "pipeline/compare_run.html", {"run": run, "reuse": reuse(pools.calls(run))})
     if not run.picks:
         return _other_run(request, run, page_of(request, finished.exclude(problems=[])))
     titles = {"writers": _("Writers"), "askers": _("Askers"), "responders": _("Responders"), "judges": _("Judges")}

@@ -1,6 +1,6 @@
 """Corpus BLEU, by sacreBLEU. It is no mean of the dialogues' scores, so the jackknife works on its counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
 import numpy as np
@@ -15,12 +15,25 @@ _OTHERWISE = "intl"
 
 
 def tallies(cases: Sequence[Case]) -> dict[str, Tally]:
-    tokenizers = {case.language: _TOKENIZERS.get(case.language, _OTHERWISE) for case in cases}
+    return tallied(np.array(counts(cases)), {case.language for case in cases})
+
+
+def counts(cases: Sequence[Case]) -> list[list[int]]:
+    tokenizers = _tokenizers(case.language for case in cases)
     # Only the counts are kept, which effective_order does not change. Without it, each sentence logs a warning.
     counters = {language: BLEU(tokenize=name, effective_order=True) for language, name in tokenizers.items()}
-    counts = np.array([_counts(case, counters[case.language]) for case in cases])
-    method = f"multi:clip|case:mixed|eff:no|tok:{by_language(tokenizers)}|smooth:exp|sacrebleu:{version('sacrebleu')}"
-    return {"bleu": Tally(counts, _scores, method)}
+    return [_counts(case, counters[case.language]) for case in cases]
+
+
+def tallied(counted: np.ndarray, languages: Iterable[str]) -> dict[str, Tally]:
+    """From the cases' `counts`."""
+    tokenizers = by_language(_tokenizers(languages))
+    method = f"multi:clip|case:mixed|eff:no|tok:{tokenizers}|smooth:exp|sacrebleu:{version('sacrebleu')}"
+    return {"bleu": Tally(counted, _scores, method)}
+
+
+def _tokenizers(languages: Iterable[str]) -> dict[str, str]:
+    return {language: _TOKENIZERS.get(language, _OTHERWISE) for language in languages}
 
 
 def _counts(case: Case, counter: BLEU) -> list[int]:

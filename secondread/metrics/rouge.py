@@ -1,7 +1,7 @@
 """ROUGE-1, ROUGE-2 and ROUGE-L (Lin, 2004): the mean F1, each against the reference that suits it best."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,8 +14,12 @@ KEYS = ("rouge1", "rouge2", "rougeL")
 
 
 def tallies(cases: Sequence[Case]) -> dict[str, Tally]:
-    scores = np.array([rouge(case) for case in cases])
-    stemmer = by_language({case.language: "porter" if case.language == "en" else "no" for case in cases})
+    return tallied(np.array([rouge(case) for case in cases]), {case.language for case in cases})
+
+
+def tallied(scores: np.ndarray, languages: Iterable[str]) -> dict[str, Tally]:
+    """From each case's `rouge`."""
+    stemmer = by_language({language: "porter" if language == "en" else "no" for language in languages})
     method = f"multi:max|mean:f1|case:lower|tok:unicode-words+cjk-chars|stem:{stemmer}"
     return {key: averaged(column, method) for key, column in zip(KEYS, scores.T, strict=True)}
 

@@ -1,6 +1,6 @@
 """Scores a system's summaries against the references, and says which dialogues it could not."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -110,10 +110,17 @@ def score(
         dialogues=len(scored),
         values={key: tally.estimate(own) for key, tally in tallies.items()},
         differences={key: tally.difference(paired, others) for key, tally in tallies.items() if against},
-        signatures={key: f"{key}|{_setting(cases)}|{tally.method}" for key, tally in tallies.items()},
+        signatures=signatures(tallies, {case.language for case in cases}, {len(case.references) for case in cases}),
         ids=ids,
         notes=notes,
     )
+
+
+def signatures(tallies: Mapping[str, Tally], spoken: Set[str], references: Set[int]) -> dict[str, str]:
+    """`spoken` holds the cases' languages, and `references` their numbers of references."""
+    spread = f"{min(references)}-{max(references)}" if len(references) > 1 else min(references)
+    setting = f"lang:{','.join(sorted(spoken))}|nrefs:{spread}"
+    return {key: f"{key}|{setting}|{tally.method}" for key, tally in tallies.items()}
 
 
 def _checked(metrics: Sequence[str]) -> list[str]:
@@ -159,9 +166,3 @@ def _remarks(ids: Mapping[str, list[str]], system: str, against: str) -> list[st
         for cause, found in ids.items()
         if found
     ]
-
-
-def _setting(cases: Sequence[Case]) -> str:
-    counts = sorted({len(case.references) for case in cases})
-    spread = f"{counts[0]}-{counts[-1]}" if len(counts) > 1 else counts[0]
-    return f"lang:{','.join(sorted({case.language for case in cases}))}|nrefs:{spread}"

@@ -26,6 +26,10 @@ class Tally:
     def estimate(self, rows: Sequence[int]) -> Estimate:
         return _interval(self._replicates(rows), lowest=0.0)
 
+    def value(self, rows: Sequence[int]) -> float:
+        """Without the interval, and so without its cost."""
+        return float(self.statistic(self.parts[list(rows)].sum(axis=0, keepdims=True)).round(10)[0])
+
     def difference(self, rows: Sequence[int], others: Sequence[int]) -> Estimate:
         """Paired: each replicate leaves the same dialogue out of both."""
         return _interval(self._replicates(rows) - self._replicates(others), lowest=-100.0)

@@ -10,7 +10,7 @@ _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": "$<$", ">": "$>$", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
-    | {"κ": r"$\kappa$", "α": r"$\alpha$", "ρ": r"$\rho$", "−": "$-$", "×": r"$\times$", "–": "--"}
+    | {"κ": r"$\kappa$", "α": r"$\alpha$", "ρ": r"$\rho$", "−": "$-$", "×": r"$\times$", "±": r"$\pm$", "–": "--"}
     | {"’": "'", "“": "``", "”": "''", "\u00a0": "~", "\u202f": r"\,"}
     # LaTeX's default font encoding has no guillemets.
     | {"«": r"{\fontencoding{T1}\selectfont\guillemotleft}", "»": r"{\fontencoding{T1}\selectfont\guillemotright}"}

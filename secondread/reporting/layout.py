@@ -56,22 +56,22 @@ def _overview(rated: dict[str, Report]) -> Iterator[Table]:
     for kind, key, title, form in _OVERVIEW:
         if columns := {name: labelled(own[key], kind) for name, own in rated.items() if own["kind"] == kind}:
             systems = dict.fromkeys(system for column in columns.values() for system in column)
-            rows = [[s, *(_brief(column.get(s), form) for column in columns.values())] for s in systems]
-            yield Table(_with_intervals(_(title)), ["", *columns], rows)
+            rows = [[s, *(brief(column.get(s), form) for column in columns.values())] for s in systems]
+            yield Table(with_intervals(_(title)), ["", *columns], rows)
     keys = [key for key in TITLES if any(key in ("exact_agreement", *_main(own)) for own in rated.values())]
     rows = [
-        [_(TITLES[k]), *(_brief(own.get(k), ".0%" if "exact" in k else ".2f") for own in rated.values())] for k in keys
+        [_(TITLES[k]), *(brief(own.get(k), ".0%" if "exact" in k else ".2f") for own in rated.values())] for k in keys
     ]
     totals = {"items": _("Items"), "raters": _("Raters"), "ratings": _("Ratings")}
     rows += [[title, *(count(own[key]) for own in rated.values())] for key, title in totals.items()]
-    yield Table(_with_intervals(_("Agreement between raters")), ["", *rated], rows)
+    yield Table(with_intervals(_("Agreement between raters")), ["", *rated], rows)
 
 
-def _with_intervals(title: str) -> str:
+def with_intervals(title: str) -> str:
     return _("{title}, with {confidence} intervals").format(title=title, confidence=confidence())
 
 
-def _brief(estimate: Figure | None, form: str) -> Cell:
+def brief(estimate: Figure | None, form: str) -> Cell:
     if not estimate or estimate["value"] is None:
         return "–"
     text = written(estimate["value"], form)

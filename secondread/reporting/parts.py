@@ -105,6 +105,14 @@ class Axis:
             return cls([low - 1, low, low + 1])
         return cls(sorted(points) if len(points) <= 11 else [low + (high - low) * place / 4 for place in range(5)])
 
+    @classmethod
+    def spanning(cls, scores: Iterable[float | None]) -> "Axis":
+        """Round ticks from just below the lowest to just above the highest, within 0 to 100."""
+        known = [min(100, max(0, score)) for score in scores if score is not None]
+        step = next(step for step in (0.5, 1, 2, 5, 10, 25) if max(known) - min(known) <= 4 * step)
+        first = math.floor(min(min(known), 100 - step) / step)
+        return cls([step * n for n in range(first, max(first + 1, math.ceil(max(known) / step)) + 1)])
+
     def place(self, value: float) -> float:
         """From 0 to 100."""
         return round(100 * min(1, max(0, (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]))), 2)
