@@ -132,10 +132,11 @@ class StandIn:
 
     def _decode(self, steps, choices):
         tokens = [max(step, key=step.get) for step in steps]
-        if not choices or "".join(tokens) in choices:
+        if not choices or not steps or "".join(tokens) in choices:
             return tokens
         choice = next((choice for choice in choices if "".join(tokens).startswith(choice)), choices[0])
-        return list(choice) if choice.isdigit() else re.findall(r"\s*\S+", choice)
+        first = max((token for token in steps[0] if choice.startswith(token)), key=len, default="")
+        return re.findall(r"\s*\S+", first) + re.findall(r"\s*\S+", choice.removeprefix(first))
 
 
 def _logprobs(token, step):

@@ -2,10 +2,12 @@ import pytest
 
 from secondread.engines.base import Generate, ModelError, ModelStopped, NotEnoughMemory
 from secondread.engines.cache import ReplyCache
+from secondread.engines.endpoint import Endpoint
 from secondread.engines.hub import ModelFiles, locate
-from secondread.engines.pool import Pool
+from secondread.engines.pool import Pool, start
 from tests import scripted
 from tests.scripted import ScriptedEngine, scripted_pool
+from tests.stand_in import StandIn
 
 REQUESTS = [Generate(f"size is {n}", 10) for n in range(4)]
 
@@ -51,6 +53,22 @@ def test_models_take_turns_when_they_do_not_fit_together():
     assert loaded == ["keeps-2"]
     with pytest.raises(ModelError, match=r"It needs 9 GB\. Close other programs"):
         scripted_pool([], engine=Large).ask("keeps-3", REQUESTS)
+
+
+def test_an_endpoint_is_cached_like_any_model_and_is_not_closed_to_free_memory():
+    def load(model):
+        if isinstance(model, Endpoint):
+            return start(model)
+        raise NotEnoughMemory("It needs 9 GB.")
+
+    with StandIn() as server:
+        pool = Pool(locate=lambda name: server.endpoint() if name == "served" else scripted.locate(name), load=load)
+        assert pool.ask("served", REQUESTS[:1])[0].text == "size is 0."
+        server.requests.clear()
+        with pytest.raises(ModelError, match="Close other programs"):
+            pool.ask("keeps-1", REQUESTS)
+        pool.ask("served", REQUESTS[:2])
+        assert server.prompts == ["size is 1"]
 
 
 def test_a_model_that_dies_is_restarted_without_redoing_its_replies():

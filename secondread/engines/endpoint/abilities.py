@@ -36,11 +36,12 @@ class Abilities:
 
     def body(self, prompt: str, max_tokens: int) -> dict[str, Any]:
         limit = "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"
+        to_reason = min(_REASONING_TOKENS, self.context // 2) if self.context else _REASONING_TOKENS
         return {
             # One user message: some templates reject a system role.
             "messages": [{"role": "user", "content": prompt}],
             "stream": False,
-            limit: max_tokens + (_REASONING_TOKENS if self.reasons else 0),
+            limit: max_tokens + (to_reason if self.reasons else 0),
             **{name: value for name, value in (STANDARD | EXTENSIONS).items() if name not in self.refused},
             **({"reasoning_effort": self.effort} if self.effort else {}),
         }

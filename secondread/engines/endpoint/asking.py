@@ -11,7 +11,7 @@ from secondread.engines.base import Generate, ModelError, Reply, Request, Score
 from secondread.engines.endpoint import forms
 from secondread.engines.endpoint.abilities import Abilities
 from secondread.engines.endpoint.address import Endpoint
-from secondread.engines.endpoint.client import Client, Refusal
+from secondread.engines.endpoint.client import IN_A_RUN, Client, Refusal
 from secondread.engines.endpoint.completion import Completion
 from secondread.engines.endpoint.probing import GREETING, find_abilities
 from secondread.engines.endpoint.weighing import Weighing
@@ -52,7 +52,7 @@ class Asker:
             for index, request in queue:
                 give((index, await Exchange(client, abilities, self._uncut, request).reply()))
 
-        async with Client(self._endpoint) as client:
+        async with Client(self._endpoint, IN_A_RUN) as client:
             self._abilities = self._abilities or await find_abilities(client)
             try:
                 async with anyio.create_task_group() as senders:
@@ -84,7 +84,7 @@ class Exchange:
             reply = Reply(error=await self._cause(refusal))
         return replace(
             reply,
-            prompt_tokens=sum(each.prompt_tokens or 0 for each in self._completions),
+            prompt_tokens=max((each.prompt_tokens or 0 for each in self._completions), default=0),
             reply_tokens=sum(each.reply_tokens or 0 for each in self._completions),
         )
 
@@ -118,10 +118,12 @@ class Exchange:
         if not completion.tokens:
             return await self._picked(request)
         weighing = Weighing(request.options, completion.tokens)
-        if self._abilities.constraint in ("structured_outputs", "grammar"):
-            for option in weighing.doubts():
-                forced = await self._chat(room, asked | forms.one_of([option], self._abilities.constraint))
-                weighing.add(forced.tokens or ())
+        dialect = self._abilities.constraint
+        tried: list[str] = []
+        while dialect in ("structured_outputs", "grammar") and (option := weighing.doubt(tried)):
+            tried.append(option)
+            forced = await self._chat(room, asked | forms.one_of([option], dialect))
+            weighing.add(forced.tokens or ())
         return Reply(probabilities=weighing.probabilities())
 
     async def _picked(self, request: Score) -> Reply:
@@ -160,7 +162,6 @@ class Exchange:
             if refusal.is_fault:
                 raise
         else:
-            self._completions.append(longer)
             if (longer.prompt_tokens or 0) == read:
                 problem = _("the server read only {limit} tokens of the input, so its context length must be raised")
                 raise NoResult(problem.format(limit=numeral(read)))
@@ -172,7 +173,7 @@ class Exchange:
         if refusal.status == 413 or _TOO_LONG.search(f"{refusal.code} {refusal.words}"):
             if limit := self._abilities.context:
                 return _("the input is too long for the model’s limit of {limit} tokens").format(limit=numeral(limit))
-            return _("the input is too long for the model")
+            return _("the input has more tokens than the model can read")
         try:
             await self._client.chat(self._abilities.body(GREETING, 1))
         except Refusal as again:

@@ -3,9 +3,11 @@
 import random
 import re
 import time
+from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
-from itertools import count
+from functools import cache
 from typing import Any, Self, TypeVar
 
 import anyio
@@ -22,7 +24,8 @@ from secondread.language import numeral
 Shape = TypeVar("Shape", bound=BaseModel)
 
 _LARGEST_REPLY = 16_000_000
-_CONNECT_SECONDS = 15
+_LISTING_SECONDS = 20
+_certificates = cache(httpx2.create_ssl_context)
 
 
 class Refusal(Exception):
@@ -47,18 +50,33 @@ class TimedOut(ModelError):
     pass
 
 
-class Client:
-    """A `patient` client is for runs. The other kind has someone waiting for it, and gives up within seconds."""
+class Busy(ModelError):
+    pass
 
-    def __init__(self, endpoint: Endpoint, *, patient: bool = True) -> None:
+
+@dataclass(frozen=True)
+class Patience:
+    attempts: dict[type[Exception], int]
+    """By kind of failure. The pauses between them double from a second."""
+    longest_pause: float
+    connect_seconds: float
+
+
+IN_A_RUN = Patience({Busy: 8, ModelError: 6, Refusal: 4, TimedOut: 2}, longest_pause=600, connect_seconds=15)
+WHILE_SOMEONE_WAITS = Patience({Busy: 3, ModelError: 2, Refusal: 2, TimedOut: 1}, longest_pause=10, connect_seconds=5)
+
+
+class Client:
+    def __init__(self, endpoint: Endpoint, patience: Patience) -> None:
         self.endpoint = endpoint
-        self._attempts, self._longest_pause = (7, 600) if patient else (2, 10)
+        self._patience = patience
         self._pauses: list[anyio.Event] = []
         self._answered = 0
         self._http = httpx2.AsyncClient(
             headers={"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {},
-            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+            timeout=httpx2.Timeout(None, connect=patience.connect_seconds),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=endpoint.concurrency),
+            verify=_certificates(),
             follow_redirects=False,
             # HTTP_PROXY would carry dialogues that are meant for this machine off it.
             trust_env=endpoint.is_remote,
@@ -76,15 +94,16 @@ class Client:
 
     async def fetch(self, path: str, shape: type[Shape], body: dict[str, Any] | None = None) -> Shape:
         """Raises `Refusal` where another request might fare better, and `ModelError` where none would."""
-        failures = timeouts = 0
-        for _attempt in count():
+        seconds = self.endpoint.timeout if body else min(self.endpoint.timeout, _LISTING_SECONDS)
+        failures: Counter[type[Exception]] = Counter()
+        while True:
             answered = self._answered
             failure: Exception
             asked_pause = None
             try:
-                response, content = await self._send(path, body)
+                response, content = await self._send(path, body, seconds)
             except TimeoutError:
-                failure, timeouts = self._timed_out(), timeouts + 1
+                failure = self._timed_out(seconds)
             except httpx2.RequestError as error:
                 failure = self._unreachable(error)
             else:
@@ -95,18 +114,18 @@ class Client:
                         return result
                 failure, asked_pause = self._failure(response.status_code, content), _retry_after(response.headers)
             # Losing the race for a rate limit to our own other requests is no sign that the server is down.
-            failures += asked_pause is None or answered == self._answered
-            if failures >= self._attempts or timeouts > self._attempts // 4:
-                break
-            await self._pause(asked_pause, failures, everyone=not isinstance(failure, Refusal))
-        raise failure
+            kind = type(failure)
+            failures[kind] += kind is not Busy or answered == self._answered
+            if failures[kind] >= self._patience.attempts[kind]:
+                raise failure
+            await self._pause(asked_pause, failures[kind], everyone=kind is not Refusal)
 
-    async def _send(self, path: str, body: dict[str, Any] | None) -> tuple[httpx2.Response, bytes]:
+    async def _send(self, path: str, body: dict[str, Any] | None, seconds: float) -> tuple[httpx2.Response, bytes]:
         while self._pauses:
             await self._pauses[0].wait()
         content = bytearray()
         # The client's own time-outs start again at each byte, so a trickle would never end.
-        with anyio.fail_after(self.endpoint.timeout):
+        with anyio.fail_after(seconds):
             async with self._http.stream("POST" if body else "GET", self.endpoint.url + path, json=body) as response:
                 async for chunk in response.aiter_bytes():
                     content += chunk
@@ -115,13 +134,13 @@ class Client:
         return response, bytes(content)
 
     async def _pause(self, asked: float | None, failures: int, *, everyone: bool) -> None:
-        if asked and asked > self._longest_pause:
+        if asked and asked > self._patience.longest_pause:
             problem = _("{name} is over its limit, and asks for a wait of {seconds} seconds. Try again after that.")
             raise ModelError(problem.format(name=self.endpoint.name, seconds=numeral(asked, ",.0f")))
         over = anyio.Event()
         if everyone or asked:
             self._pauses.append(over)
-        await sleep(asked or 2 ** (failures - 1) * random.uniform(0.75, 1))
+        await sleep(asked or 2 ** max(0, failures - 1) * random.uniform(0.75, 1))
         self._pauses = [pause for pause in self._pauses if pause is not over]
         over.set()
 
@@ -131,7 +150,9 @@ class Client:
         values = {"name": self.endpoint.name, "url": self.endpoint.url, "status": status}
         if status in (408, 429, 503):
             busy = _("{name} stays busy or over its quota (HTTP {status}). Try later, with fewer requests at once.")
-            return ModelError(busy.format(**values))
+            return Busy(busy.format(**values))
+        if status in (502, 504):
+            return ModelError(_("The gateway at {url} gets no reply from the model (HTTP {status}).").format(**values))
         if refusal.is_fault:
             return refusal
         if status in (401, 403) and self.endpoint.key:
@@ -146,11 +167,11 @@ class Client:
             raise refusal
         raise ModelError(problem.format(**values))
 
-    def _timed_out(self) -> TimedOut:
+    def _timed_out(self, seconds: float) -> TimedOut:
         problem = _(
             "{name} did not reply within {seconds} seconds. Raise its time-out, or send fewer requests at once."
         )
-        return TimedOut(problem.format(name=self.endpoint.name, seconds=numeral(self.endpoint.timeout, ",g")))
+        return TimedOut(problem.format(name=self.endpoint.name, seconds=numeral(seconds, ",g")))
 
     def _unreachable(self, error: httpx2.RequestError) -> ModelError:
         """The error's own text may quote what the server sent."""

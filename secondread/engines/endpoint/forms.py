@@ -106,6 +106,7 @@ def read_order(text: str, labels: Sequence[str]) -> list[str]:
     lines = text.splitlines()
     items = [item[1] for line in lines if (item := re.match(r"\W*(?:\d+[.)]\W*)?([A-Z]+)\**(?:[.):]|\s*$)", line))]
     readings = [_SEPARATOR.sub(" ", part.rpartition(":")[2]).split() for part in (text, *lines)]
+    readings.append(list(text.strip()))
     orders = {tuple(words) for words in (items, *readings) if sorted(words) == sorted(labels)}
     return list(orders.pop()) if len(orders) == 1 else []
 

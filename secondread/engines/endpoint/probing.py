@@ -7,10 +7,12 @@ from dataclasses import replace
 from textwrap import shorten
 from typing import Any, get_args
 
+import anyio
+
 from secondread.engines.base import ModelError
 from secondread.engines.endpoint.abilities import EXTENSIONS, STANDARD, Abilities, Dialect
 from secondread.engines.endpoint.address import Endpoint
-from secondread.engines.endpoint.client import Client, Refusal, TimedOut
+from secondread.engines.endpoint.client import WHILE_SOMEONE_WAITS, Client, Refusal, TimedOut
 from secondread.engines.endpoint.completion import Completion, Listing, Served
 from secondread.engines.endpoint.forms import JSON_TOKENS, chosen, one_of
 from secondread.language import gettext as _
@@ -22,10 +24,11 @@ _UNLIKELY = ("plum 47", "fig 83")
 _ROOM_TO_REASON = 256
 _USUAL_CUT = 4096
 _LONGEST_TRIAL = 40_000
+_TRIAL_SECONDS = 30
 
 
 async def examine(endpoint: Endpoint, give: Callable[[Abilities], None]) -> None:
-    async with Client(endpoint, patient=False) as client:
+    async with Client(endpoint, WHILE_SOMEONE_WAITS) as client:
         give(await _with_long_prompt(client, await find_abilities(client)))
 
 
@@ -43,6 +46,7 @@ async def find_abilities(client: Client) -> Abilities:
         if served and not own and not refusal.is_fault:
             raise _unknown_model(endpoint, served) from None
         raise await _explained(client, refusal, is_api=served is not None) from None
+    abilities = replace(abilities, context=own.context if own else None)
     if first.reasoned:
         quiet = await _tried(client, replace(abilities, effort="none").body(GREETING, _ROOM_TO_REASON))
         abilities = (
@@ -51,7 +55,6 @@ async def find_abilities(client: Client) -> Abilities:
     longer = await _tried(client, abilities.body(f"{GREETING} {GREETING}", 1))
     return replace(
         abilities,
-        context=own.context if own else None,
         counts_tokens=bool(longer and (longer.prompt_tokens or 0) > (first.prompt_tokens or 0)),
         logprobs=await _logprobs(client, abilities),
         constraint=await _constraint(client, abilities),
@@ -111,10 +114,11 @@ async def _with_long_prompt(client: Client, abilities: Abilities) -> Abilities:
     if words > _LONGEST_TRIAL or not abilities.counts_tokens:
         return abilities
     try:
-        read = (await client.chat(abilities.body("a b " * (words // 2), 1))).prompt_tokens
+        with anyio.fail_after(_TRIAL_SECONDS):
+            read = (await client.chat(abilities.body("a b " * (words // 2), 1))).prompt_tokens
     except Refusal as refusal:
         return replace(abilities, cuts_prompts=None if refusal.is_fault else False)
-    except TimedOut:
+    except (TimedOut, TimeoutError):
         return abilities
     return replace(abilities, cuts_prompts=True, context=read) if read and read < words - 1 else abilities
 

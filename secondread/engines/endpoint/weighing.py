@@ -1,55 +1,70 @@
 """Options' probabilities from the likeliest tokens of a reply. A chat server cannot score a text that it is given."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from secondread.engines.endpoint.completion import Token
 
 _LEAD = b" \n*"
-_WORTH_ASKING = 0.001
+_WORTH_ASKING = 0.01
+"""As a share of all the options' probability."""
+
+
+class Share(NamedTuple):
+    options: list[bytes]
+    """Those that this part of the probability may belong to."""
+    probability: float
+    settled: bool
 
 
 class Weighing:
     """A server shows the likeliest tokens only along the path that its reply took.
 
-    Off that path, a token that can start only one option counts for it. One that may start several, as "1" does for
-    "1" and "10", counts for none until a reply that was forced through it is added.
+    A token off that path may be only the start of an option. Adding a reply that was forced through it settles that.
+    Failing this, it counts for the one option that it can start; for none if there are several, as with "1" and "10".
     """
 
     def __init__(self, options: Sequence[str], tokens: Sequence[Token]) -> None:
-        self._options = options
-        self._spellings = list(dict.fromkeys(option.encode() for option in options))
+        self._options = [option.encode() for option in options]
         self._after = _branches(tokens)
+        self._none_in_sight = not any(share.options for share in self._shares(b"", 1.0))
 
     def add(self, forced: Sequence[Token]) -> None:
-        """Left out if the server reports probabilities after the constraint, as the first token's then differs."""
-        if forced:
-            free = self._after[b""].get(forced[0].spelling, 0)
-            if math.isclose(forced[0].probability, free, rel_tol=0.25):
-                self._after = _branches(forced) | self._after
+        """Not if the server gives probabilities after the constraint, where the free favourite has lost its own."""
+        after, first = _branches(forced), self._after[b""]
+        favourite = max(first, key=first.__getitem__)
+        if math.isclose(after.get(b"", {}).get(favourite, 0), first[favourite], rel_tol=0.25):
+            for text, tokens in after.items():
+                self._after[text] = tokens | self._after.get(text, {})
 
     def probabilities(self) -> tuple[float, ...]:
         shares = self._shares(b"", 1.0)
-        return tuple(sum((p for owners, p in shares if owners == [option.encode()]), 0.0) for option in self._options)
+        return tuple(math.fsum(s.probability for s in shares if s.options == [option]) for option in self._options)
 
-    def doubts(self) -> list[str]:
-        """The options to force, so as to share out what is still in doubt."""
-        doubtful = [owners for owners, p in self._shares(b"", 1.0) if len(owners) > 1 and p >= _WORTH_ASKING]
-        return list(dict.fromkeys(max(owners, key=len).decode() for owners in doubtful))
+    def doubt(self, tried: Collection[str]) -> str:
+        """The option to force next, if any is worth a call. A forced token's probability is given however low it is."""
+        shares = self._shares(b"", 1.0)
+        least = _WORTH_ASKING * sum(share.probability for share in shares if share.options)
+        doubtful = [o.decode() for s in shares if not s.settled and s.probability > least for o in s.options]
+        if self._none_in_sight:
+            doubtful = [option.decode() for option in self._options]
+        return max((option for option in doubtful if option not in tried), key=len, default="")
 
-    def _shares(self, text: bytes, probability: float) -> list[tuple[list[bytes], float]]:
-        """Splits the probability of the replies that start with `text`, by the options that each part may be."""
+    def _shares(self, text: bytes, probability: float) -> list[Share]:
+        """Splits the probability of the replies that start with `text`."""
         start = text.lstrip(_LEAD)
-        whole = [o for o in self._spellings if start.startswith(o) and not start[len(o) : len(o) + 1].isalnum()]
+        whole = [o for o in self._options if start.startswith(o) and not start[len(o) : len(o) + 1].isalnum()]
         reached = sorted(whole, key=len)[-1:]
-        longer = [option for option in self._spellings if option.startswith(start) and option != start]
+        longer = [option for option in dict.fromkeys(self._options) if option.startswith(start) and option != start]
         if longer and text in self._after:
             branches = [(text + token, probability * p) for token, p in self._after[text].items() if token]
-            shares = [share for branch in branches for share in self._shares(*branch) if share[0]]
-            return [*shares, (reached, max(0.0, probability - sum(p for _owners, p in shares)))]
+            shares = [share for branch in branches for share in self._shares(*branch) if share.options]
+            rest = probability - sum(share.probability for share in shares)
+            return [*shares, Share(reached, max(0.0, rest), settled=True)]
         # An option that is a token by itself is not also spelt out in pieces.
         in_pieces = [option for option in longer if start and option not in self._after[b""]]
-        return [(reached + in_pieces, probability)]
+        return [Share(reached + in_pieces, probability, settled=not in_pieces)]
 
 
 def _branches(tokens: Sequence[Token]) -> dict[bytes, dict[bytes, float]]:
