@@ -5,8 +5,8 @@ from itertools import islice
 
 from secondread.engines.base import Generate, Reply, Request
 from secondread.engines.pool import Pool, Progress
-from secondread.quartz.method import Quartz
-from secondread.quartz.outcome import Known
+from secondread.quartz.method import STAGES, Quartz, can_answer
+from secondread.quartz.outcome import Known, Outcome
 from secondread.quartz.ranking import Contest, Ranking, ballot, merged, read_vote, shuffles
 
 
@@ -23,6 +23,15 @@ class EveryCall(Pool):
 
 
 class PaperQuartz(Quartz):
+    def _answer(self, outcomes: list[Outcome]) -> None:
+        """Also puts the questions to summaries that can answer none, and discards the replies."""
+        idle = [
+            self._question(c.text, p) for o in outcomes for c in o.candidates if not can_answer(o, c) for p in o.pairs
+        ]
+        for model in self.settings.responders:
+            self._ask(STAGES[1], model)(idle)
+        super()._answer(outcomes)
+
     def _rank(self, stage: str, judge: str, contests: list[tuple[Known, Contest]]) -> list[Ranking]:
         """A judge sees each distinct answer once, so these prompts are never longer than the paper's."""
         polls = [(contest, shuffles(contest, self.settings)) for _known, contest in contests]

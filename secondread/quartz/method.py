@@ -11,7 +11,15 @@ from secondread.language import gettext_noop
 from secondread.prompts import Task, fill, header, summary_prompt
 from secondread.quartz.edits import Advice
 from secondread.quartz.outcome import Candidate, Known, Outcome
-from secondread.quartz.questions import Pair, is_absent, merge_pairs, pairs_pattern, read_pairs, says_nothing
+from secondread.quartz.questions import (
+    Pair,
+    is_absent,
+    is_transcript,
+    merge_pairs,
+    pairs_pattern,
+    read_pairs,
+    says_nothing,
+)
 from secondread.quartz.ranking import Ask, Contest, Ranking, rank
 from secondread.quartz.scores import Standing, standings
 from secondread.quartz.settings import Settings
@@ -146,11 +154,11 @@ class Quartz:
         return None if is_absent(line := _first_line(reply), self.task.absent) else line
 
     def _answer(self, outcomes: list[Outcome]) -> None:
+        entries = [(o, c, o.pairs if can_answer(o, c) else []) for o in outcomes for c in o.candidates]
         for model in self.settings.responders:
             sheets = [
-                (o, c, [pair for pair in o.pairs if (model, c.name, pair.question) not in o.known.answers])
-                for o in outcomes
-                for c in o.candidates
+                (o, c, [pair for pair in pairs if (model, c.name, pair.question) not in o.known.answers])
+                for o, c, pairs in entries
                 if o.known.may_answer(model, c.name)
             ]
             requests = [self._question(c.text, pair) for outcome, c, pairs in sheets for pair in pairs]
@@ -162,9 +170,8 @@ class Quartz:
                     problem = _("{model} could not answer from the summary by {name}: {cause}.")
                     outcome.note(problem.format(model=model, name=candidate.name, cause=error))
                 else:
-                    empty = says_nothing(candidate.text)
-                    answers = outcome.known.answers | {k: None if empty else self._answer_in(r) for k, r in own.items()}
-                    candidate.answers[model] = [answers[model, candidate.name, p.question] for p in outcome.pairs]
+                    answers = outcome.known.answers | {key: self._answer_in(reply) for key, reply in own.items()}
+                    candidate.answers[model] = [answers.get((model, candidate.name, p.question)) for p in outcome.pairs]
 
     def _rank_responders(self, outcomes: list[Outcome]) -> None:
         entries = [(outcome, c) for outcome in outcomes for c in outcome.candidates if c.answers]
@@ -219,6 +226,13 @@ def writing_problem(reply: Reply, model: str, task: Task) -> str:
         )
     problem = _("The summary by {model} was stopped at the limit of {limit} tokens.")
     return problem.format(model=model, limit=task.summary_tokens) if reply.unfinished else ""
+
+
+def can_answer(outcome: Outcome, candidate: Candidate) -> bool:
+    if copied := is_transcript(candidate.text, outcome.dialogue.turns):
+        problem = _("The summary by {name} copies the dialogue's turns, so it answers no question.")
+        outcome.note(problem.format(name=candidate.name))
+    return not copied and not says_nothing(candidate.text)
 
 
 def _first_line(reply: Reply) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
+from secondread.records import Turn
 from secondread.text import fold
 
 _MARK = r"[\s*_#>-]*(?:\d+[.)]\s*)?[*_]*"
@@ -23,6 +24,7 @@ _ABSENT = re.compile(
     r"|(?:le (?:texte|compte rendu)|l appel) ne (?:le )?(?:dit|precise|mentionne) pas"
 )
 _ARTICLE = re.compile(r"\bthe |^an? (?=\w\w)")
+_PIECE = re.compile(r"\w+|:")
 _WORD = re.compile(r"[-+]?\d+(?:[.,/]\d+)*|\w+(?:[+-](?!\w))?|[<>%]")
 
 
@@ -65,6 +67,13 @@ def answer_key(answer: str) -> str:
 def says_nothing(summary: str) -> bool:
     """A responder would repeat a bare "None." as its answer to every question, and outrank summaries with content."""
     return answer_key(summary) in ("", "none", "nothing", "no", "aucun", "aucune", "rien", "neant", "non")
+
+
+def is_transcript(summary: str, turns: Iterable[Turn]) -> bool:
+    """Small models often copy the dialogue out, speakers and all. That would answer every question, and always win."""
+    text = f" {' '.join(_PIECE.findall(fold(summary)))} "
+    openings = [_PIECE.findall(fold(f"{turn['speaker']}: {turn['text']}")) for turn in turns if turn["speaker"]]
+    return sum(f" {opening} " in text for opening in {" ".join(each[: each.index(":") + 4]) for each in openings}) > 1
 
 
 def is_absent(answer: str, absent: str) -> bool:

@@ -81,6 +81,15 @@ def test_a_summary_with_no_content_answers_nothing_whatever_a_responder_says():
     assert (outcome.winner, outcome.candidates[0].best_answers) == ("full", [None] * 5)
 
 
+def test_a_copy_of_the_dialogue_loses_to_a_summary_and_costs_no_call():
+    copy, calls = "#A#: Colour is red, size is big. #B#: day is Monday, town is Nancy", []
+    summaries = {"copy": copy, "short": "pet is cat.", "quote": "A: colour is red. And day is Monday."}
+    [outcome] = run([replace(DIALOGUE, summaries=summaries)], ["keeps-1"], calls, writers=())
+    assert (outcome.winner, outcome.candidates[0].best_answers) == ("quote", [None] * 5)
+    assert outcome.problems == ["The summary by copy copies the dialogue's turns, so it answers no question."]
+    assert not any(copy in request.prompt for _, request in calls)
+
+
 def test_bad_dialogues_are_recorded_and_spare_the_rest():
     long, blank = (Dialogue(text, parse_turns(text)) for text in ("A: ENDLESS", "A: hello"))
     too_long, unreadable, good = run([long, blank, DIALOGUE], ["keeps-1", "keeps-2"])
