@@ -81,7 +81,7 @@ class EndpointForm(AddedModelForm):
         key = self.data.get("key", "").strip()
         for name in ("source", "served_model", "name"):
             typed = re.sub(r"[^/]*@|[?#].*", "", self.data.get(name, "")) if name == "source" else self.data.get(name)
-            self.data[name] = "" if typed and len(key) > 7 and key in typed else typed  # type: ignore[index]
+            self.data[name] = "" if typed and len(key) > 7 and key in typed else typed
 
 
 FORMS: dict[str, type[AddedModelForm]] = {"hub": HubForm, "folder": FolderForm, "endpoint": EndpointForm}

@@ -77,6 +77,8 @@ def fetch_pages(owner, load, graded_study, visitor, do):
     pages.crawl(
         owner, do(runs.create_run(method="select", corpus=corpus, models=["keeps-1", "keeps-2"])).get_absolute_url()
     )
+    owner.post(f"/corpora/{corpus.id}/comparison/", {"work": "subpools"})
+    pages.keep(owner.get(Run.objects.get(method="subpools").get_absolute_url()))
     for method in ("summarise", "finetune"):
         pages.keep(owner.get(do(runs.create_run(method=method, corpus=corpus, models=["keeps-1"])).get_absolute_url()))
 

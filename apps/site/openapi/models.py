@@ -5,13 +5,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from apps.catalogue.models import Trial
 from apps.catalogue.trials import TrialResult
 from apps.site.openapi.shapes import about
 
 
 class LastTest(BaseModel):
-    state: Trial.State
+    state: Literal["queued", "running", "passed", "failed"]
     at: datetime
     error: str = about("What went wrong, and what to do.")
     result: TrialResult | None
