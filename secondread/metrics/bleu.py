@@ -45,5 +45,10 @@ def _counts(case: Case, counter: BLEU) -> list[int]:
 
 
 def _scores(sums: np.ndarray) -> np.ndarray:
-    rows = sums.astype(int).tolist()
-    return np.array([BLEU.compute_bleu(row[:4], row[4:8], row[8], row[9], smooth_method="exp").score for row in rows])
+    """`BLEU.compute_bleu` with exponential smoothing, for all rows at once: a jackknife has one for each dialogue."""
+    scores = np.zeros(len(sums))
+    scored = sums[:, :4].any(axis=1) & sums[:, 4:8].all(axis=1)
+    matched, totals, (length, expected) = sums[scored, :4], sums[scored, 4:8], sums[scored, 8:].T
+    precisions = np.where(matched > 0, matched, 0.5 ** (matched == 0).cumsum(axis=1)) / totals
+    scores[scored] = 100 * np.exp(np.minimum(0, 1 - expected / length) + np.log(precisions).mean(axis=1))
+    return scores

@@ -21,10 +21,13 @@ _LEFT_OUT = {
 }
 
 
-def sections(report: Report) -> dict[str, Section]:
-    """Under the keys of `PARTS`. A part that has nothing to show has no blocks."""
+def sections(report: Report, *, drawn: bool = False) -> dict[str, Section]:
+    """Under the keys of `PARTS`, with no blocks where there is nothing to show.
+
+    Unless charts are `drawn`, those that only repeat a table's column are left out.
+    """
     run = _("Run {number}").format(number=report["run"]) if report["run"] else ""
-    scored = [block for table in report["scores"] for block in _scores(table)]
+    scored = [block for table in report["scores"] for block in _scores(table, drawn)]
     tuned = [_tuned(report["tuned"])] if report["tuned"] else []
     covered = [_coverage(report["systems"])] if report["systems"] and report["with_references"] else []
     return {
@@ -60,9 +63,9 @@ def absences(report: Report) -> dict[str, str]:
 
 
 def methods(report: Report) -> str:
-    said = _("Intervals are {confidence} jackknife intervals over dialogues.").format(confidence=confidence())
+    said = _("Intervals are {confidence} jackknife intervals over dialogues, in Wilson’s form for win rates.")
     signatures = dict.fromkeys(each for table in report["scores"] for each in table["signatures"].values())
-    return sentences(said, *(f"{signature}." for signature in signatures))
+    return sentences(said.format(confidence=confidence()), *(each.replace("|", ", ") + "." for each in signatures))
 
 
 def _role(role: str) -> str:
@@ -80,11 +83,11 @@ def _dialogues(n: int) -> str:
     return ngettext("{n} dialogue", "{n} dialogues", n).format(n=numeral(n))
 
 
-def _scores(table: Report) -> Iterator[Block]:
+def _scores(table: Report, drawn: bool) -> Iterator[Block]:
     rows, keys, dialogues = table["rows"], list(table["signatures"]), _dialogues(table["dialogues"])
     main = {row["system"]: row["metrics"][_MAIN] for row in rows}
     yield _finding(table, dialogues)
-    if len(rows) > 1:
+    if drawn and len(rows) > 1:
         yield Chart(
             TITLES[_MAIN], Axis.spanning(e[end] for e in main.values() for end in ("value", "low", "high")), main
         )

@@ -1,11 +1,15 @@
 import csv
 import io
 import json
+import random
 import re
 import shutil
 import subprocess
+from fractions import Fraction
 
+import numpy as np
 import pytest
+from sacrebleu.metrics.bleu import BLEU
 
 from apps.annotation import people
 from apps.annotation.results import report as study_report
@@ -16,8 +20,9 @@ from apps.pipeline.comparing import measures, pools
 from apps.pipeline.comparing.report import Comparison
 from apps.pipeline.comparing.scope import Scope
 from apps.pipeline.models import Run
+from apps.site.removal import remove_corpus
 from secondread.errors import UserError
-from secondread.metrics import kept
+from secondread.metrics import bleu, kept
 from secondread.metrics.scoring import score
 from secondread.prompts import built_in
 from secondread.quartz.edits import Advice, Edit, key_of
@@ -39,6 +44,23 @@ class Quirky(ScriptedEngine):
             skipped = ["day", "size", "colour"][int(self.name[6]) - 1]
             return Reply(re.sub(rf"Q: What about {skipped}\?\n.*\n", "", found.text))
         return Reply("") if self.name == "keeps-3" and found.text.startswith("day is 0.") else found
+
+
+class Erratic(Quirky):
+    """Its answers and verdicts differ from the other models', but never from one time to the next."""
+
+    def reply(self, request):
+        draw = random.Random(self.name + request.prompt)
+        if request.order:
+            return Reply(" ".join(draw.sample(request.order, len(request.order))))
+        if "Question: What" in request.prompt:
+            fails = self.name == "keeps-2" and "big1" in request.prompt
+            return Reply(error="too long") if fails else Reply(draw.choice(["one", "two", "six", "n/a"]))
+        return super().reply(request)
+
+    def score(self, requests):
+        for index, request in enumerate(requests):
+            yield index, Reply(probabilities=(random.Random(self.name + request.prompt).random(), 0.5, 0, 0))
 
 
 def line(n, split="", **summaries):
@@ -106,18 +128,30 @@ def test_a_tuned_model_is_scored_beside_its_base_and_never_on_what_it_learnt(loa
 
 @pytest.mark.parametrize("ranker", ["listwise", "probability"])
 def test_each_subpool_picks_as_a_run_of_only_its_members_would(ranker):
-    turns = [[{"speaker": "A", "text": f"day is {n}. size is big. colour is red."}] for n in range(3)]
+    turns = [[{"speaker": "A", "text": f"day is {n}. size is big{n}. colour is red{n}."}] for n in range(6)]
     dialogues = [Dialogue(str(n), own, language="en") for n, own in enumerate(turns)]
-    advice = [Advice(), Advice(), Advice(edits=[Edit(key_of("What about colour?"), dropped=True)])]
-    task, calls = built_in("everyday"), []
-    pool, settings = scripted_pool(calls, engine=Quirky), Settings(**all_parts(*MODELS), ranker=ranker)
-    whole, groups = Quartz(pool, settings, task).run(dialogues, advice=advice), subpools(MODELS, 0)
+    key = key_of("What about colour?")
+    advice = [Advice(), Advice(edits=[Edit(key, dropped=True)]), Advice(edits=[Edit(key, weight=Fraction(9))])] * 2
+    authors, groups, calls = {model: model for model in MODELS}, subpools(MODELS, 0), []
+
+    def method(kind, models, pool=None):
+        pool = pool or scripted_pool(calls, engine=Erratic)
+        return kind(pool, Settings(**all_parts(*models), ranker=ranker, shuffles=3), built_in("everyday"))
+
+    expected = [[each.winner for each in method(Quartz, own).run(dialogues, advice=advice)] for own in groups]
+    whole = (quartz := method(Quartz, MODELS)).run(dialogues, advice=advice)
     calls.clear()
-    found = Subpools(pool, settings, task).picks(whole, {model: model for model in MODELS}, groups)
+    assert method(Subpools, MODELS).picks(whole, authors, [MODELS]) == [[each.winner] for each in whole]
     assert calls == []
-    for place, group in enumerate(groups):
-        alone = Quartz(scripted_pool([], engine=Quirky), Settings(**all_parts(*group), ranker=ranker), task)
-        assert [own[place] for own in found] == [outcome.winner for outcome in alone.run(dialogues, advice=advice)]
+    found = method(Subpools, MODELS, quartz.pool).picks(whole, authors, groups)
+    assert [list(own) for own in zip(*found, strict=True)] == expected
+    assert not [request for _, request in calls if not getattr(request, "order", True)]
+
+
+def test_bleus_replicates_are_sacrebleus():
+    counts = np.random.default_rng(0).integers(0, 4, (300, 10)) + [*[0] * 8, 1, 0]
+    expected = [BLEU.compute_bleu(r[:4], r[4:8], r[8], r[9], smooth_method="exp").score for r in counts.tolist()]
+    assert bleu.tallied(counts, ["en"])["bleu"].statistic(counts) == pytest.approx(expected)
 
 
 def test_helpers_stay_an_empty_part_is_borrowed_and_large_pools_are_sampled():
@@ -147,6 +181,8 @@ def test_subpools_reuse_the_run_resume_and_leave_the_corpus_alone(picked, do, ca
     assert [each["metrics"]["same_pick"]["mean"] for each in sizes["sizes"]] == pytest.approx([100 / 3, 200 / 3, 100])
     assert sizes["sizes"][0]["metrics"]["same_pick"]["sd"] == pytest.approx(31.18, abs=0.01)
     assert sizes["calls"]["made"] == 0 < min(sizes["calls"][kind] for kind in ("cached", "answers", "summaries"))
+    remove_corpus(corpus, ensure_account("owner"))
+    assert not Run.objects.exists()
 
 
 def test_without_references_or_a_cache_a_select_run_still_has_wins_and_pools(load, do, calls, tmp_path, owner):

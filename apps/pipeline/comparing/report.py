@@ -86,13 +86,13 @@ class Comparison:
         }
 
 
-def sections(document: dict[str, Any]) -> dict[str, Section]:
+def sections(document: dict[str, Any], *, drawn: bool = False) -> dict[str, Section]:
     """With the built-in scales under their names in the reader's language."""
     judges = [
         own | {"scales": {name: wording.name(Question(name=name, prompt=text)) for name, text in own["scales"].items()}}
         for own in document["judges"]
     ]
-    return comparison.sections(document | {"judges": judges})
+    return comparison.sections(document | {"judges": judges}, drawn=drawn)
 
 
 def file(document: dict[str, Any], name: str) -> list[str]:

@@ -36,7 +36,7 @@ def page(request: HttpRequest, corpus_id: int) -> HttpResponse:
         "found": document,
         "sections": {
             key: replace(section, blocks=list(map(_stacked, section.blocks)))
-            for key, section in report.sections(document).items()
+            for key, section in report.sections(document, drawn=True).items()
         },
         "absent": absences(document),
         "plots": plots(document["pool_size"]) if document["pool_size"] else [],
