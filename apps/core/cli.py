@@ -10,7 +10,10 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 from secondread.errors import UserError
 
-COMMANDS = ("demo", "serve", "worker", "account", "import", "export", "run", "study", "agreement", "score", "plan")
+COMMANDS = (
+    "demo", "serve", "worker", "account", "import", "export", "models", "run", "compare", "study", "agreement", "score",
+    "plan",
+)  # fmt: skip
 
 
 def run(arguments: list[str]) -> None:

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
+from typing import Any
 
 import torch
 
@@ -18,12 +19,19 @@ PLAIN_ATTENTION = frozenset({
 })  # fmt: skip
 
 
+def is_plain(config: Any) -> bool:
+    """Granite 4's dense models share a type with its recurrent ones."""
+    if config.model_type == "granitemoehybrid":
+        return not config.num_local_experts and all("attention" in kind for kind in config.layer_types)
+    return config.model_type in PLAIN_ATTENTION
+
+
 class CausalEngine(TransformersEngine):
     @cached_property
     def _reach(self) -> int:
         """The longest sequence that may go in a tree. A tree's mask knows nothing of sliding windows."""
         config = self.model.config
-        if config.model_type not in PLAIN_ATTENTION:
+        if not is_plain(config):
             return 0
         return getattr(config, "sliding_window", None) or self.context
 

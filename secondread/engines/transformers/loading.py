@@ -10,18 +10,16 @@ import torch
 import transformers
 from safetensors import safe_open
 
-from secondread.engines.base import ModelError, NotEnoughMemory
+from secondread.engines.base import NotEnoughMemory, cannot_load
 from secondread.engines.hub import ModelFiles
 from secondread.engines.transformers import half
-from secondread.engines.transformers.causal import PLAIN_ATTENTION, CausalEngine
+from secondread.engines.transformers.causal import CausalEngine, is_plain
 from secondread.engines.transformers.engine import TransformersEngine
 from secondread.engines.transformers.seq2seq import Seq2SeqEngine
 from secondread.language import gettext as _
 from secondread.language import numeral
 
 _WORKING_MEMORY = 2 * 2**30
-# Families that only ever call their linear layers. Some others reach into the weights.
-_HALVED = PLAIN_ATTENTION | {"bart", "mbart", "t5"}
 
 
 def load(files: ModelFiles, *, to_train: bool = False) -> TransformersEngine:
@@ -33,8 +31,7 @@ def load(files: ModelFiles, *, to_train: bool = False) -> TransformersEngine:
         tokenizer = transformers.AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
         model = _load_weights(files, config, to_train)
     except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise ModelError(_("{name} cannot be loaded: {cause}").format(name=files.name, cause=cause)) from error
+        raise cannot_load(files.name, error) from error
     return (Seq2SeqEngine if config.is_encoder_decoder else CausalEngine)(files.name, model, tokenizer)
 
 
@@ -54,8 +51,9 @@ def _load_weights(files: ModelFiles, config: Any, to_train: bool) -> Any:
     )
     device = "cuda" if fits_gpu else "cpu"
     dtype = best_dtype(device)
-    halve = device == "cpu" and dtype == torch.float32 and config.model_type in _HALVED and half.available()
-    halve = halve and not to_train
+    # These families only ever call their linear layers. Some others reach into the weights.
+    halvable = is_plain(config) or config.model_type in ("bart", "mbart", "t5")
+    halve = device == "cpu" and dtype == torch.float32 and halvable and half.available() and not to_train
     needed = _needed(weights * (2 if halve else dtype.itemsize))
     free = torch.cuda.mem_get_info()[0] if fits_gpu else psutil.virtual_memory().available
     if needed > free:
