@@ -118,7 +118,12 @@ class StandIn:
         if self.logprobs and body.get("logprobs"):
             choice["logprobs"] = {"content": list(map(_logprobs, tokens[:limit], steps))}
         usage = {"prompt_tokens": min(len(prompt.split()), self.context), "completion_tokens": len(tokens[:limit])}
-        return Raw(200, {"choices": [choice], "usage": usage})
+        reply = {"choices": [choice], "usage": usage}
+        if "prompt_logprobs" in body:
+            begun = map(_logprobs, self._decode(steps, [body["messages"][1]["content"]]), steps)
+            weighed = [{"7": {"decoded_token": each["token"], "logprob": each["logprob"]}} for each in begun]
+            reply["prompt_logprobs"] = [None, {"8": {"decoded_token": "\n", "logprob": -1}}, *weighed]
+        return Raw(200, reply)
 
     def _choices(self, body):
         """Only lists of choices are enforced."""

@@ -34,6 +34,10 @@ class Abilities:
     def greedy(self) -> bool:
         return "temperature" not in self.refused
 
+    @property
+    def top_tokens(self) -> dict[str, Any]:
+        return {"logprobs": True, "top_logprobs": self.logprobs}
+
     def body(self, prompt: str, max_tokens: int) -> dict[str, Any]:
         limit = "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"
         to_reason = min(_REASONING_TOKENS, self.context // 2) if self.context else _REASONING_TOKENS

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from secondread.engines.endpoint import forms
 from secondread.engines.endpoint.abilities import Abilities
 from secondread.engines.endpoint.address import Endpoint
 from secondread.engines.endpoint.client import IN_A_RUN, Client, Refusal
-from secondread.engines.endpoint.completion import Completion
+from secondread.engines.endpoint.completion import Completion, Token
 from secondread.engines.endpoint.probing import GREETING, find_abilities
 from secondread.engines.endpoint.weighing import Weighing
 from secondread.language import gettext as _
@@ -112,19 +113,29 @@ class Exchange:
         return Reply(" ".join(placed + [label for label in labels if label not in placed]))
 
     async def _weighed(self, request: Score) -> Reply:
-        asked = {"logprobs": True, "top_logprobs": self._abilities.logprobs}
-        room = _longest(request.options) + 1
-        completion = await self._chat(min(room, 8), asked)
+        completion = await self._chat(min(_longest(request.options) + 1, 8), self._abilities.top_tokens)
         if not completion.tokens:
             return await self._picked(request)
         weighing = Weighing(request.options, completion.tokens)
-        dialect = self._abilities.constraint
         tried: list[str] = []
-        while dialect in ("structured_outputs", "grammar") and (option := weighing.doubt(tried)):
-            tried.append(option)
-            forced = await self._chat(room, asked | forms.one_of([option], dialect))
-            weighing.add(forced.tokens or ())
+        with suppress(Refusal):  # The first reply is enough to go by.
+            while option := weighing.doubt(tried):
+                tried.append(option)
+                weighing.add(await self._forced(option))
         return Reply(probabilities=weighing.probabilities())
+
+    async def _forced(self, option: str) -> list[Token]:
+        """An option's tokens with the model's own probabilities, where the server has a way to give them."""
+        if self._abilities.constraint == "grammar":
+            held = self._abilities.top_tokens | forms.one_of([option], "grammar")
+            return (await self._chat(_longest([option]), held)).tokens or []
+        if self._abilities.constraint == "structured_outputs":
+            # vLLM's probabilities under a constraint are all 1, but it can weigh a reply that is begun for it.
+            body = self._abilities.body(self._prompt, 1)
+            body["messages"].append({"role": "assistant", "content": option})
+            begun = {"continue_final_message": True, "add_generation_prompt": False, "prompt_logprobs": 0}
+            return (await self._client.chat(body | begun)).prompt_ending(option)
+        return []
 
     async def _picked(self, request: Score) -> Reply:
         """Without log-probabilities, the option that the model gives has them all."""

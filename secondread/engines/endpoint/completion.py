@@ -12,7 +12,7 @@ _MESSAGE = (*_CHOICE, "message")
 
 
 class Token(BaseModel):
-    token: str
+    token: str = Field(validation_alias=AliasChoices("token", "decoded_token"))
     logprob: float | None
     utf8: list[int] | None = Field(default=None, validation_alias="bytes")
     top_logprobs: list["Token"] | None = None
@@ -42,6 +42,20 @@ class Completion(BaseModel):
     reasoning_tokens: int | None = Field(
         default=None, validation_alias=AliasPath("usage", "completion_tokens_details", "reasoning_tokens")
     )
+    prompt_logprobs: list[dict[str, Token] | None] | None = None
+    """vLLM's, for each token of the prompt."""
+
+    def prompt_ending(self, text: str) -> list[Token]:
+        """The prompt's last tokens, if they spell `text`. Those that are parts of one character come as one."""
+        ending: list[Token] = []
+        for token in (token for place in reversed(self.prompt_logprobs or ()) for token in (place or {}).values()):
+            if ending and not token.token:
+                ending[0].logprob = (ending[0].logprob or 0) + (token.logprob or 0)
+            elif len("".join(each.token for each in ending)) < len(text):
+                ending.insert(0, token.model_copy())
+            else:
+                break
+        return ending if "".join(each.token for each in ending).lstrip() == text else []
 
     @property
     def raw(self) -> str:

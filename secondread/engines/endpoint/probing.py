@@ -95,7 +95,7 @@ async def _tried(client: Client, body: dict[str, Any]) -> Completion | None:
 async def _logprobs(client: Client, abilities: Abilities) -> int:
     """After reasoning they say nothing: the model has already made up its mind."""
     for top in () if abilities.reasons else (20, 5):
-        if reply := await _tried(client, abilities.body(GREETING, 1) | {"logprobs": True, "top_logprobs": top}):
+        if reply := await _tried(client, abilities.body(GREETING, 1) | Abilities(logprobs=top).top_tokens):
             return top if reply.tokens and len(reply.tokens[0].top_logprobs or ()) > 1 else 0
     return 0
 

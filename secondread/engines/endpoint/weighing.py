@@ -31,10 +31,11 @@ class Weighing:
         self._none_in_sight = not any(share.options for share in self._shares(b"", 1.0))
 
     def add(self, forced: Sequence[Token]) -> None:
-        """Not if the server gives probabilities after the constraint, where the free favourite has lost its own."""
+        """Not if its likeliest tokens are those left by a constraint, where the free favourite has lost its own."""
         after, first = _branches(forced), self._after[b""]
         favourite = max(first, key=first.__getitem__)
-        if math.isclose(after.get(b"", {}).get(favourite, 0), first[favourite], rel_tol=0.25):
+        listed = bool(forced and forced[0].top_logprobs)
+        if not listed or math.isclose(after[b""].get(favourite, 0), first[favourite], rel_tol=0.25):
             for text, tokens in after.items():
                 self._after[text] = tokens | self._after.get(text, {})
 
