@@ -149,7 +149,8 @@ def test_each_subpool_picks_as_a_run_of_only_its_members_would(ranker):
 
 
 def test_bleus_replicates_are_sacrebleus():
-    counts = np.random.default_rng(0).integers(0, 4, (300, 10)) + [*[0] * 8, 1, 0]
+    counts = np.random.default_rng(0).integers(0, 4, (300, 10))
+    counts[:, 8] += 1  # A summary that matches anything has a length.
     expected = [BLEU.compute_bleu(r[:4], r[4:8], r[8], r[9], smooth_method="exp").score for r in counts.tolist()]
     assert bleu.tallied(counts, ["en"])["bleu"].statistic(counts) == pytest.approx(expected)
 
