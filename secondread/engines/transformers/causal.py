@@ -22,7 +22,7 @@ PLAIN_ATTENTION = frozenset({
 def is_plain(config: Any) -> bool:
     """Granite 4's dense models share a type with its recurrent ones."""
     if config.model_type == "granitemoehybrid":
-        return not config.num_local_experts and all("attention" in kind for kind in config.layer_types)
+        return not config.num_local_experts and set(config.layer_types) == {"full_attention"}
     return config.model_type in PLAIN_ATTENTION
 
 
