@@ -6,11 +6,12 @@ from dataclasses import asdict, astuple
 from pathlib import Path
 
 from secondread.engines.base import Reply, Request
+from secondread.engines.endpoint import Endpoint
 from secondread.engines.hub import ModelFiles
 from secondread.text import digest
 
 
-def cache_key(model: ModelFiles, request: Request) -> str:
+def cache_key(model: ModelFiles | Endpoint, request: Request) -> str:
     # Engines round differently, so each has its own replies. Stored keys for transformers name no engine.
     engine = () if model.engine == "transformers" else (model.engine,)
     return digest(model.name, model.revision, type(request).__name__, astuple(request), *engine)

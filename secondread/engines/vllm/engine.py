@@ -96,7 +96,7 @@ class VllmEngine(TokenEngine):
             return Reply(probabilities=apart(options, whole), prompt_tokens=len(prompt))
 
         calls = [(prompt + stem, _greedy(1, logprob_token_ids=tokens)) for stem, tokens in parts]
-        return self._too_long(len(prompt) + max(map(len, options))) or _Job(calls, read)
+        return self._too_long(len(prompt) + max(map(len, options))) or (_Job(calls, read) if calls else read([]))
 
     def _run(self, requests: Sequence[Asked], prepare: Callable[[Asked], _Job | Reply]) -> Replies:
         flying: dict[str, tuple[int, _Job, int]] = {}

@@ -9,6 +9,7 @@ import psutil
 import torch
 import transformers
 from vllm import EngineArgs, LLMEngine
+from vllm.config import StructuredOutputsConfig
 from vllm.config.lora import MaxLoRARanks
 from vllm.lora.request import LoRARequest
 from vllm.platforms import current_platform
@@ -44,7 +45,7 @@ def load(files: ModelFiles) -> VllmEngine:
             load_format="safetensors",
             generation_config="vllm",
             enable_prefix_caching=True,
-            structured_outputs_config={"backend": "guidance"},
+            structured_outputs_config=StructuredOutputsConfig(backend="guidance"),
             language_model_only=True,
             disable_log_stats=True,
             use_tqdm_on_load=False,
