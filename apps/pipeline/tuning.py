@@ -4,7 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
@@ -16,6 +16,7 @@ from apps.corpus.models import Corpus, Document, Summary
 from apps.pipeline import adapters
 from apps.pipeline.models import Prompt, Run, Selection
 from apps.pipeline.tracking import Tracker
+from secondread.engines.hub import ModelFiles
 from secondread.engines.pool import Pool
 from secondread.engines.tuning import Example, LeftOut, Recipe, Tuning, tune
 from secondread.errors import UserError
@@ -85,7 +86,7 @@ class TuneWork:
     def __init__(self, run: Run, pool: Pool, tracker: Tracker, revisions: Mapping[str, str]) -> None:
         self._run, self._tracker = run, tracker
         [model] = revisions
-        self._model = pool.files(model)
+        self._model = cast(ModelFiles, pool.files(model))  # An endpoint was refused when the run was planned.
 
     def do(self, shard: Sequence[Selection]) -> dict[int, str]:
         """Returns why any example was left out, by its place."""

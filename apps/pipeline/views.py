@@ -1,8 +1,9 @@
 """Runs, their picks, and the prompts."""
 
+from typing import Any
+
 from django.contrib import messages
-from django.core.paginator import Page
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.html import escape
@@ -38,9 +39,7 @@ def new_run(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             return redirect(runs.create_run(**form.run()))
-    return render(
-        request, "pipeline/new.html", {"form": form, "corpus": corpus, "presets": PRESETS, "tuned": adapters.names()}
-    )
+    return render(request, "pipeline/new.html", {"form": form, "corpus": corpus, "presets": PRESETS})
 
 
 @require_POST
@@ -84,6 +83,7 @@ def judges_page(request: HttpRequest, owner: Rater) -> HttpResponse:
                     models=names(data["models"]),
                     limit=data["limit"],
                     options=options,
+                    hosts=names(data["hosts"]),
                 )
             )
     context = {"study": study, "viewer": owner, "form": form, "runs": runs.with_counts().filter(study=study)}
@@ -92,34 +92,38 @@ def judges_page(request: HttpRequest, owner: Rater) -> HttpResponse:
 
 def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(runs.with_counts(), id=run_id)
-    finished = run.selections.exclude(state=Selection.State.WAITING).select_related("document", "winner__system")
-    if run.method == Run.Method.HINTS:
-        return render(request, "pipeline/hints_run.html", {"run": run})
-    if run.method in (Run.Method.SCORE, Run.Method.SUBPOOLS):
-        return render(request, "pipeline/compare_run.html", {"run": run, "reuse": reuse(pools.calls(run))})
-    if not run.picks:
-        return _other_run(request, run, page_of(request, finished.exclude(problems=[])))
+    template, context = _picks_shown(request, run) if run.picks else _other_run(request, run)
+    return render(request, f"pipeline/{template}.html", context | {"run": run, "destinations": runs.destinations(run)})
+
+
+def _finished(run: Run) -> QuerySet[Selection]:
+    return run.selections.exclude(state=Selection.State.WAITING).select_related("document", "winner__system")
+
+
+def _picks_shown(request: HttpRequest, run: Run) -> tuple[str, dict[str, Any]]:
     titles = {"writers": _("Writers"), "askers": _("Askers"), "responders": _("Responders"), "judges": _("Judges")}
-    context = {
-        "run": run,
+    return "run", {
         "current": picks.current_system(run.corpus_id),
         "wins": runs.wins(run),
         "parts": {titles[part]: run.settings[part] for part in PARTS if run.settings[part]},
-        "page": page_of(request, finished),
+        "page": page_of(request, _finished(run)),
         "has_reference": run.corpus.systems.filter(name="reference").exists(),
     }
-    return render(request, "pipeline/run.html", context)
 
 
-def _other_run(request: HttpRequest, run: Run, problems: Page) -> HttpResponse:
-    context = {"run": run, "page": problems}
+def _other_run(request: HttpRequest, run: Run) -> tuple[str, dict[str, Any]]:
+    if run.method == Run.Method.HINTS:
+        return "hints_run", {}
+    if run.method in (Run.Method.SCORE, Run.Method.SUBPOOLS):
+        return "compare_run", {"reuse": reuse(pools.calls(run))}
+    problems = {"page": page_of(request, _finished(run).exclude(problems=[]))}
     if run.method == Run.Method.FINETUNE:
         examples = run.selections.order_by().values_list("winner__system__name").annotate(Count("id"))
-        return render(request, "pipeline/tune_run.html", context | {"examples": examples, "curve": curve(run.losses)})
+        return "tune_run", problems | {"examples": examples, "curve": curve(run.losses)}
     if run.method == Run.Method.SUMMARISE:
         first = run.selections.filter(state=Selection.State.DONE).values_list("document", flat=True).first()
-        return render(request, "pipeline/summarise_run.html", context | {"first": first})
-    return render(request, "pipeline/judge_run.html", context)
+        return "summarise_run", problems | {"first": first}
+    return "judge_run", problems
 
 
 @require_POST

@@ -11,8 +11,11 @@ from secondread.quartz.ranking import Contest, Ranking
 from secondread.quartz.scores import Standing
 from secondread.records import Dialogue
 
-# A standing keeps its ranks as floats. Fractions this small lie far enough apart to be recovered exactly.
-_DENOMINATOR = 10**7
+
+def ranking_in(table: Sequence[Standing], judge: str, place: int) -> Ranking:
+    """A standing keeps its ranks as floats. Fractions this small lie far enough apart to be recovered exactly."""
+    ranks = [Fraction(own.ranks[judge][place]).limit_denominator(10**7) for own in table]
+    return Ranking(ranks, [own.matches[judge][place] for own in table])
 
 
 @dataclass
@@ -59,8 +62,7 @@ class Known:
             self.answers |= {(c.responder, c.name, pair.question): c.best_answers[place] for c in ranked}
             contest = Contest(pair, tuple(c.best_answers[place] for c in ranked))
             for judge in table[0].ranks:
-                ranks = [Fraction(own.ranks[judge][place]).limit_denominator(_DENOMINATOR) for own in table]
-                self.rankings[judge, contest.key] = Ranking(ranks, [own.matches[judge][place] for own in table])
+                self.rankings[judge, contest.key] = ranking_in(table, judge, place)
 
 
 @dataclass

@@ -7,13 +7,12 @@ out takes its model out of every part. Models that only ask, answer or judge are
 import random
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from itertools import combinations
 from math import comb
 
 from secondread.quartz.edits import key_of
 from secondread.quartz.method import Quartz
-from secondread.quartz.outcome import _DENOMINATOR, Candidate, Known, Outcome
+from secondread.quartz.outcome import Candidate, Known, Outcome, ranking_in
 from secondread.quartz.questions import Pair
 from secondread.quartz.ranking import Contest, Ranking
 from secondread.quartz.settings import PARTS, Settings
@@ -133,5 +132,4 @@ def _rankings(outcome: Outcome) -> Iterator[tuple[str, Contest, Ranking]]:
         for place, pair in enumerate(outcome.pairs):
             contest = Contest(pair, tuple(sheet[place] for sheet in sheets))
             for judge in table[0].ranks:
-                ranks = [Fraction(own.ranks[judge][place]).limit_denominator(_DENOMINATOR) for own in table]
-                yield judge, contest, Ranking(ranks, [own.matches[judge][place] for own in table])
+                yield judge, contest, ranking_in(table, judge, place)

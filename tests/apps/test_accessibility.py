@@ -60,6 +60,7 @@ class Pages(dict):
 def fetch_pages(owner, load, graded_study, visitor, do):
     pages, stranger = Pages(), Client()
     facts = {"dialogue": "A: day is 1.\nB: size is big.", "summaries": {"a": "day is 1.", "b": "size is big."}}
+    facts["summaries"]["reference"] = "day is 1."
     corpus = load([line | facts for line in samples.lines(2)], "facts").corpus
     served = {"source": "https://models.invalid/v1", "served_model": "big", "key": "a-long-secret"}
     endpoint = adding.add(served, user=None)
@@ -81,6 +82,11 @@ def fetch_pages(owner, load, graded_study, visitor, do):
     pages.keep(owner.get(Run.objects.get(method="subpools").get_absolute_url()))
     for method in ("summarise", "finetune"):
         pages.keep(owner.get(do(runs.create_run(method=method, corpus=corpus, models=["keeps-1"])).get_absolute_url()))
+    comparison = f"/corpora/{corpus.id}/comparison/"
+    for work in ("subpools", "overlap", "bertscore"):
+        owner.post(comparison, {"work": work})
+    pages.keep(owner.get(do(Run.objects.get(method="subpools")).get_absolute_url()))
+    pages.keep(owner.get(comparison, headers=FRENCH), "complete")
 
     study = graded_study("pairwise", systems="abc", consent="Agreed?", raters_per_item=3)
     first, second = (visitor(study).prefer_the_best("preference") for _ in range(2))

@@ -124,7 +124,7 @@ def test_a_new_study_takes_one_phases_settings_at_the_top():
 def test_every_route_answers_as_declared(call, do):
     facts = {
         "dialogue": "A: day is 1.\nB: size is big.",
-        "summaries": {"kestrel": "day is 1.", "osprey": "size is big."},
+        "summaries": {"kestrel": "day is 1.", "osprey": "size is big.", "reference": "day is 1."},
     }
     lines = samples.jsonl(line | facts for line in samples.lines(3))
     imported = call("POST imports/", file=SimpleUploadedFile("calls.jsonl", lines.encode()))
@@ -150,6 +150,11 @@ def test_every_route_answers_as_declared(call, do):
     call.ids["run_id"] = call("POST runs/", method="finetune", models=["keeps-1"], options={})["id"]
     do(Run.objects.get(method="finetune"))
     assert call("GET runs/{run_id}/")["losses"] and call("GET runs/{run_id}/adapter.zip")
+
+    compared, call.ids["name"] = "corpora/{corpus_id}/comparison/", "comparison.csv"
+    do(Run.objects.get(id=call(f"POST {compared}", work="subpools")["pending"]["subpools"]["run"]))
+    assert call(f"POST {compared}")["scores"] and call(f"GET {compared}", query={"split": ""})["pool_size"]
+    assert call(f"GET {compared}{{name}}")
 
     call.ids["name"] = call("POST models/")["name"]
     assert call("POST models/{name}/test/")["test"]["state"] == "queued"

@@ -15,9 +15,11 @@ from apps.catalogue.adding import ModelChanges, NewModel
 from apps.catalogue.api import PoolSerializer
 from apps.corpus.api import ImportSerializer
 from apps.pipeline.api import RunSerializer
+from apps.pipeline.comparing import report as comparison
+from apps.pipeline.comparing.api import WorkSerializer
 from apps.pipeline.estimates import RunEstimate
 from apps.pipeline.question_api import PairEditsSerializer, StandingEditsSerializer
-from apps.site.openapi import figures, inputs, models, questions, reviews, shapes
+from apps.site.openapi import comparisons, figures, inputs, models, questions, reviews, shapes
 from apps.site.openapi.shapes import page
 from secondread.agreement.planning import Plan
 
@@ -96,6 +98,17 @@ GROUPS: dict[str, dict[str, Operation]] = {
         "PUT pools/{pool_id}/": Operation(
             "replacePool", "Replace a pool", models.Pool, body=PoolSerializer, example=_POOL),
         "DELETE pools/{pool_id}/": Operation("removePool", "Remove a pool", None, 204),
+    },
+    "Comparisons": {
+        "GET corpora/{corpus_id}/comparison/": Operation(
+            "getComparison", "Compare a corpus's systems", comparisons.CorpusComparison,
+            query=comparisons.ComparisonChoice, note="It starts nothing. `pending` says what work is still to do."),
+        "POST corpora/{corpus_id}/comparison/": Operation(
+            "startComparison", "Score the summaries, or try smaller pools", comparisons.CorpusComparison,
+            body=WorkSerializer, example={"work": "overlap"}, note="A little work is done at once, and more in a run."),
+        "GET corpora/{corpus_id}/comparison/{name}": Operation(
+            "exportComparison", "Download a comparison's tables",
+            files=comparison.FILES, query=comparisons.ComparisonChoice),
     },
     "Questions": {
         "GET corpora/{corpus_id}/questions/": Operation(

@@ -103,7 +103,7 @@ class Run(BaseModel):
     waiting: int
     picked: int
     judged: int
-    done: int = about("Summarised, learnt from, or given their hints.")
+    done: int = about("Summarised, learnt from, scored, picked again, or given their hints.")
     failed: int
     wins: dict[str, int] = about("By system.")
     progress: dict[str, Any] = about("While it runs: `stage`, `model`, `done`, `total` and `seconds_left`.")
