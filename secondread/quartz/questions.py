@@ -36,6 +36,9 @@ class Pair:
     weight: Fraction = Fraction(1)
     """Its share in a mean reciprocal rank, against the other pairs'."""
 
+    def expects(self, answer: str) -> bool:
+        return answer_key(answer) == answer_key(self.answer)
+
 
 def pairs_pattern(count: int) -> str:
     """The form that an asker's reply is held to. It may stop early: a short dialogue has few facts."""

@@ -72,7 +72,8 @@ def _by_probability(contests: Sequence[Contest], ask: Ask, task: Task) -> list[R
     """Orders answers by P(yes) / (P(yes) + P(no)) for "does it agree with the expected one?".
 
     This departs from the paper, for small models, which order a list no better than chance. It takes one short call
-    per distinct answer, and position cannot bias it. If a call fails, the contest's answers tie.
+    per distinct answer, and position cannot bias it. The expected answer itself is right without a call. If a call
+    fails, the contest's answers tie.
     """
     words = (task.yes, task.no)
     options = (*words, *(word.lower() for word in words))
@@ -80,11 +81,12 @@ def _by_probability(contests: Sequence[Contest], ask: Ask, task: Task) -> list[R
         Score(fill(task.verdict, question=c.pair.question, expected=c.pair.answer, answer=text), options)
         for c in contests
         for text in c.texts
+        if not c.pair.expects(text)
     ]
     replies = iter(ask(requests))
     rankings = []
     for contest in contests:
-        own = [next(replies) for _ in contest.texts]
+        own = [Reply(probabilities=(1, 0)) if contest.pair.expects(text) else next(replies) for text in contest.texts]
         problems = [r.error or _("it gave neither yes nor no") for r in own if not sum(r.probabilities) > 0]
         if problems or not own:
             rankings.append(_spread(contest, _tied(contest), problem="".join(problems[:1])))

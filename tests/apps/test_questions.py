@@ -140,11 +140,11 @@ def test_drops_weights_and_undoing_load_no_model_in_a_mixed_pool(corpus, first, 
 def test_models_are_called_only_for_a_pair_that_was_added_or_fixed(run, first, work, calls):
     edit(first, question=AGE, answer="7")
     work()
-    assert [type(request).__name__ for _, request in calls] == ["Generate"] * 2 + ["Score"] * 2
+    assert [type(request).__name__ for _, request in calls] == ["Generate"] * 2 + ["Score"]  # "7" needs no judge.
     assert all(AGE in request.prompt for _, request in calls)
     edit(first, AGE, answer="9")
     work()
-    assert [type(request).__name__ for _, request in calls] == ["Score"] * 2
+    assert [type(request).__name__ for _, request in calls] == ["Score"]
 
 
 def test_a_standing_question_counts_where_the_dialogue_answers_it(run, corpus, first, work, calls, loaded):
@@ -152,7 +152,7 @@ def test_a_standing_question_counts_where_the_dialogue_answers_it(run, corpus, f
     work()
     second = corpus.documents.last()
     assert (used(first)[3:], used(second)[3:], picked(corpus)) == ([(AGE, "7", 3)], [], ["osprey", "kestrel"])
-    assert len(calls) == 2 + 2 + 2
+    assert len(calls) == 2 + 2 + 1
     edit(None, AGE, corpus=corpus, weight="4")
     edit(first, AGE, dropped=True)
     assert (work().selections.count(), loaded, picked(corpus)) == (2, [], ["kestrel", "kestrel"])

@@ -38,6 +38,12 @@ def test_a_fixed_order_costs_no_call(ranker, answers, ranks):
     assert (ranking.ranks, calls) == (ranks, [])
 
 
+def test_the_expected_answer_itself_is_right_without_a_call():
+    ranking, calls = ranked(("blue", "The red."), "probability")
+    assert (ranking.ranks, ranking.matches[1]) == ([F(1, 2), 1], 1)
+    assert [request.prompt.rpartition(" ")[2] for _, request in calls] == ["blue"]
+
+
 def test_shuffles_stop_once_a_majority_agrees():
     asked = []
     pool = scripted_pool([])

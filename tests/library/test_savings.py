@@ -46,4 +46,4 @@ def test_every_score_at_both_levels_is_the_same_with_the_savings(models, shuffle
     for own, paper in zip(ours, papers, strict=True):
         assert own.standings == paper.standings
         assert [c.responders for c in own.candidates] == [c.responders for c in paper.candidates]
-        assert len({standing.score for standing in own.standings}) > 1
+    assert len({standing.score for own in ours for standing in own.standings}) > 2
