@@ -16,15 +16,18 @@ from secondread.language import spoken_language
 
 
 class Child:
-    """`waiting` is called twice a second while the model is busy; raising from it abandons the call."""
+    """`waiting` is called twice a second while the model is busy; raising from it abandons the call.
 
-    def __init__(self, name: str, waiting: Callable[[], None]) -> None:
+    `module` is run with the pipe's descriptor and the spoken language as its arguments.
+    """
+
+    def __init__(self, name: str, waiting: Callable[[], None], module: str = "secondread.engines.child") -> None:
         self._name = name
         self._waiting = waiting
         self._pipe, theirs = Pipe()
         # Not multiprocessing.Process: Celery's children may not have any, and CUDA does not survive a fork.
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "secondread.engines.child", str(theirs.fileno()), spoken_language()],
+            [sys.executable, "-P", "-m", module, str(theirs.fileno()), spoken_language()],
             pass_fds=[theirs.fileno()],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,

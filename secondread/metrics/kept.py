@@ -1,17 +1,14 @@
 """Each summary's own figures, as plain lists. With them, any set of dialogues can be scored without its texts."""
 
-import subprocess
 import sys
 from collections.abc import Callable, Collection, Sequence
-from multiprocessing import Pipe
 from multiprocessing.connection import Connection
-from typing import Any
 
 import numpy as np
 
 from secondread.engines.base import ModelError
 from secondread.engines.process import Child
-from secondread.language import speaking, spoken_language
+from secondread.language import speaking
 from secondread.lifeline import exit_with_parent
 from secondread.metrics import bertscore, bleu, rouge
 from secondread.metrics.tally import Case, Tally, averaged
@@ -41,7 +38,7 @@ def similarity(
     cases: Sequence[Case], progress: Callable[[int, int], None], waiting: Callable[[], None]
 ) -> tuple[Figures, str]:
     """BERTScore and its method, from a child process, so that the caller never loads torch."""
-    child = _Scorer(waiting)
+    child = Child("BERTScore", waiting, __name__)
     try:
         child.send(cases)
         while isinstance(message := child.receive(), int):
@@ -53,15 +50,6 @@ def similarity(
 
 def similarity_tallies(figures: np.ndarray, method: str) -> dict[str, Tally]:
     return {"bertscore": averaged(figures[:, 0], method)}
-
-
-class _Scorer(Child):
-    def __init__(self, waiting: Callable[[], None]) -> None:
-        self._name, self._waiting, (self._pipe, theirs) = "BERTScore", waiting, Pipe()
-        command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), spoken_language()]
-        streams: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
-        with theirs:
-            self._child = subprocess.Popen(command, pass_fds=[theirs.fileno()], start_new_session=True, **streams)
 
 
 def _serve(pipe: Connection) -> None:
