@@ -15,6 +15,7 @@ from apps.catalogue.models import NAME_LENGTH, AddedModel, ModelPool, Trial
 from secondread.engines import hardware, hub
 from secondread.engines.endpoint import Endpoint
 from secondread.errors import UserError, validated
+from secondread.records import is_reference
 from secondread.text import clean, listed
 
 Kind = AddedModel.Kind
@@ -48,8 +49,9 @@ class NewModel(ModelChanges):
     name: str = Field("", description="What runs call it. Default: the last part of its own name.")
 
 
-def kind_of(source: str) -> str:
-    if "://" in naming.without_hub_address(source := source.strip()):
+def kind_of(source: str, *, served: bool) -> str:
+    """One with a served model is meant as an endpoint, even if its URL lacks the http://."""
+    if "://" in naming.without_hub_address(source := source.strip()) or served:
         return Kind.ENDPOINT
     return Kind.FOLDER if source.startswith(("/", "~", ".")) else Kind.HUB
 
@@ -70,7 +72,7 @@ def check_may_manage(kind: str, user: User | None) -> None:
 @transaction.atomic
 def add(values: Any, *, kind: str = "", user: User | None) -> AddedModel:
     given = validated(NewModel, values)
-    model = AddedModel(kind=kind or kind_of(given.source))
+    model = AddedModel(name=given.name, kind=kind or kind_of(given.source, served=bool(given.served_model)))
     check_may_manage(model.kind, user)
     _fill(model, given)
     model.name = _free_name(given.name or hub.short_name(model.served_model or model.source))
@@ -107,7 +109,8 @@ def _fill(model: AddedModel, given: ModelChanges) -> None:
     if model.is_endpoint:
         _fill_endpoint(model, source, given)
     elif "engine" in given.model_fields_set and model.engine == AddedModel.Engine.VLLM and not hardware.has_vllm():
-        raise UserError(_("vLLM is not installed. Run `pip install 'secondread[vllm]'`, or choose another engine."))
+        problem = _("vLLM is not installed. Run `pip install -e '.[vllm]'` in the checkout, or choose another engine.")
+        raise UserError(problem)
     else:
         model.source = _folder(source) if model.kind == Kind.FOLDER else _hub_name(source)
 
@@ -144,6 +147,9 @@ def _free_name(name: str) -> str:
         raise UserError(problem.format(most=NAME_LENGTH))
     if re.search(rf"{tuned.MARK}\d+$", name):
         raise UserError(_("Names like {name} are kept for the models tuned here. Give it another.").format(name=name))
+    if is_reference(name):
+        problem = _("Summaries named {name} would pass for people’s references. Give the model another name.")
+        raise UserError(problem.format(name=name))
     if naming.added(name):
         raise UserError(_("There is already a model named {name}. Give this one another name.").format(name=name))
     return name

@@ -1,4 +1,7 @@
+from typing import Any
+
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -8,6 +11,7 @@ from apps.catalogue import adding, listing, pools, trials
 from apps.catalogue.models import ModelPool
 from apps.core.api import paginated, validated
 from apps.core.web import researcher
+from secondread.errors import UserError
 
 
 def _names(help_text: str = "") -> serializers.ListField:
@@ -21,6 +25,13 @@ class PoolSerializer(serializers.Serializer):
     askers = _names()
     responders = _names()
     judges = _names()
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        """A mistyped part would otherwise be left to the preset. The `id` of a pool that was fetched may come back."""
+        if unknown := set(self.initial_data) - {"id", *self.fields}:
+            problem = _('"{name}" is not a setting. Use {known}.')
+            raise UserError(problem.format(name=min(unknown), known=", ".join(self.fields)))
+        return values
 
 
 @api_view(["GET", "POST"])

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from apps.catalogue import adding, trials, tuned
+from apps.catalogue import adding, naming, trials, tuned
 from apps.catalogue.models import AddedModel, Trial
 from secondread.engines.hub import short_name
 from secondread.errors import UserError
@@ -51,16 +51,16 @@ class Listed:
 
 def everything() -> list[Listed]:
     last = trials.last_trials()
-    presets = dict.fromkeys(model for preset in PRESETS.values() for model in preset.settings.models)
     return [
         *(Listed(model.name, model.kind, model, last.get(model.name)) for model in AddedModel.objects.all()),
         *(Listed(name, "tuned", None, last.get(name)) for name in tuned.names()),
-        *(Listed(name, "preset", None, last.get(name)) for name in presets),
+        *(Listed(name, "preset", None, last.get(name)) for name in naming.of_presets()),
     ]
 
 
 def find(name: str) -> Listed:
-    if found := next((each for each in everything() if each.name.casefold() == clean(name).casefold()), None):
+    wanted = clean(name).casefold()
+    if found := next((each for each in everything() if wanted in (each.name.casefold(), each.title.casefold())), None):
         return found
     raise NotListed(_("No model has that name. Add it first."))
 

@@ -4,6 +4,7 @@ A run pins what each added model is when it is queued, and from then on finds it
 no later edit can send its dialogues anywhere else, and a name that it did not pin is never an endpoint.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,7 @@ from secondread.engines import hub
 from secondread.engines.base import ModelError
 from secondread.engines.pool import Model
 from secondread.errors import UserError
+from secondread.quartz.settings import PRESETS
 from secondread.text import clean
 
 Pins = Mapping[str, Mapping[str, Any]]
@@ -33,12 +35,20 @@ def model_named(name: str) -> str:
         raise UserError(_("A URL is not a model’s name. An administrator can add it as an endpoint, under Models."))
     if model := added(name):
         return model.name
-    return name if name in tuned.names() else hub.full_name(name)
+    if name in tuned.names():
+        return name
+    name = hub.full_name(name)
+    # Pages show the presets' models without their publisher.
+    return next((model for model in of_presets() if hub.short_name(model).casefold() == name.casefold()), name)
+
+
+def of_presets() -> list[str]:
+    return list(dict.fromkeys(model for preset in PRESETS.values() for model in preset.settings.models))
 
 
 def without_hub_address(name: str) -> str:
     """People copy a model's name from the browser's address bar."""
-    page = name.removeprefix("https://huggingface.co/")
+    page = re.sub(r"^(https?://)?(www\.)?(huggingface|hf)\.co/", "", name)
     return name if page == name else "/".join(page.partition("?")[0].strip("/").split("/")[:2])
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from apps.catalogue.destinations import Destinations
+from apps.pipeline.adapters import pins
 from apps.pipeline.costs import Ledger
 from apps.pipeline.models import Run, Worker
 from secondread.errors import UserError
@@ -88,8 +90,15 @@ class Tracker:
         if not self._waiting:
             return None
         # The first shard also pays for loading the models, so it counts for little until there are others.
-        preset = PRESETS.get(self.run.preset)
-        timed = self._timed[1:] or [*self._timed, (4, 4 * (preset.seconds if preset else _GUESS))]
+        if not (timed := self._timed[1:] or [*self._timed, *self._guess()]):
+            return None
         pace = sum(seconds for _, seconds in timed) / sum(size for size, _ in timed)
         expected, spent = pace * self._waiting, time.monotonic() - self._shard_started
         return round(max(expected - spent, 0.1 * spent))
+
+    def _guess(self) -> list[tuple[int, float]]:
+        """As a shard that was timed. This machine's pace says nothing of an endpoint's."""
+        if Destinations.pinned(pins(self.run)).endpoints:
+            return []
+        preset = PRESETS.get(self.run.preset)
+        return [(4, 4 * (preset.seconds if preset else _GUESS))]

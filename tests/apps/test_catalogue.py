@@ -12,6 +12,7 @@ from apps.catalogue.models import AddedModel, ModelPool, Trial
 from apps.core.accounts import api_token, ensure_account
 from apps.pipeline import adapters, execution, recomputing, runs
 from apps.pipeline.models import Run
+from apps.pipeline.tracking import Tracker
 from secondread.engines import hub
 from secondread.engines.base import ModelError, NotEnoughMemory
 from secondread.errors import UserError
@@ -174,6 +175,9 @@ def test_a_key_is_kept_on_an_edit_but_not_for_another_host_nor_after_an_error(ad
         ({"source": "acme/a-tuned-3"}, "kept for the models tuned here"),
         ({"source": "acme/a", "key": KEY}, "key does not apply"),
         ({"source": "https://models.invalid/v1"}, "name that the server knows"),
+        ({"source": "models.invalid/v1", "served_model": "a"}, "must look like http://"),
+        (REMOTE | {"name": KEY}, "key is in the model’s name"),
+        ({"source": "acme/Reference-2"}, "pass for people’s references"),
     ],
 )
 def test_a_bad_model_names_its_cause(values, message):
@@ -191,6 +195,28 @@ def test_a_url_is_no_model_and_an_endpoint_cannot_be_tuned(corpus, do):
     with pytest.raises(UserError, match="cannot be fine-tuned"):
         runs.create_run(method="finetune", corpus=corpus, models=["far"])
     assert runs.create_run(method="finetune", corpus=corpus, models=["mine"]).settings["writers"] == ["acme/keeps-1"]
+
+
+def test_a_model_goes_by_the_name_that_a_page_shows(command):
+    for shown in ("Flan-T5-base", "huggingface.co/google/flan-t5-base/tree/main"):
+        assert naming.model_named(shown) == "google/flan-t5-base"
+    assert listing.find("flan-t5-base").name == "google/flan-t5-base"
+    assert command("models", "pool", "ward", "--models", "flan-t5-base,typo").strip().endswith("or folders: typo")
+
+
+def test_a_mistyped_part_is_not_left_to_the_preset(api):
+    assert "is not a setting" in api.post("pools/", name="ward", writer=["a"], judges=["b"]).json()["detail"]
+    assert api.post("pools/", name="ward", writers=["a"]).status_code == 201
+
+
+def test_no_time_left_is_guessed_for_an_endpoint(corpus, worker):
+    add(REMOTE)
+    for model, guessed in (("far", False), ("keeps-1", True)):
+        run = runs.create_run(method="summarise", corpus=corpus, models=[model])
+        Run.objects.update(state="running", worker=worker)
+        (tracker := Tracker(run, worker)).start_shard(2)
+        tracker.write()
+        assert bool(Run.objects.get(id=run.id).progress["seconds_left"]) is guessed
 
 
 def test_a_pool_gives_its_parts_and_leaves_the_rest_to_the_preset(corpus, owner):

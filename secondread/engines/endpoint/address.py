@@ -68,6 +68,8 @@ class Endpoint:
             return _("The API key has a space, an accent or a line break in it. Copy it again.")
         if not self.model or self.without_key(self.model) != self.model:
             return _("Give the name that the server knows the model by.")
+        if self.without_key(self.name) != self.name:
+            return _("The key is in the model’s name, which everyone sees. Add the model under another name.")
         if not (self.concurrency >= 1 and self.timeout > 0):
             return _("The time-out and the number of requests at once must be above zero.")
         return ""

@@ -1,5 +1,6 @@
 import getpass
 import os
+import shlex
 import sys
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
@@ -106,7 +107,8 @@ class Command(commands.Command):
         return self.result(pools.describe(pool), _pool_text(pool))
 
     def _saved(self, model: AddedModel) -> None:
-        text = f'Saved "{model.name}". {Destinations.of([model.name])} Try it with `secondread models test`.'
+        test = shlex.join(["secondread", "models", "test", model.name])
+        text = f'Saved "{model.name}". {Destinations.of([model.name])} Try it with `{test}`.'
         self.result(listing.describe(listing.find(model.name), None), text)
 
 
@@ -131,4 +133,6 @@ def _where(model: listing.Listed) -> str:
 
 def _pool_text(pool: ModelPool) -> str:
     parts = [f"  {part:<10}  {', '.join(pool.parts[part]) or '(from the preset)'}" for part in PARTS]
+    if unlisted := sorted(set(pool.members) - {model.name for model in listing.everything()}):
+        parts.append(f"  Never added, so taken for Hugging Face names or folders: {', '.join(unlisted)}")
     return "\n".join([f'Pool "{pool.name}". {Destinations.of(pool.members)}', *parts])
