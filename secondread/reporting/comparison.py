@@ -176,7 +176,10 @@ def _wins(wins: Report) -> Iterator[Block]:
     )
     charts = {
         "writers": (_("Written by"), pool_size.favoured(wins["trained"])),
-        "responders": (_("Best responder"), _("The share of the summaries that each spoke for. n counts dialogues.")),
+        "responders": (
+            _("Best responder"),
+            _("Each summary is scored by its best responder. Wins count summaries, and n counts dialogues."),
+        ),
     }
     for key, (title, note) in charts.items():
         if rates := wins[key]:
