@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
+from apps.catalogue import tuned
 from apps.corpus.models import Document, Summary, System
 from apps.corpus.queries import system_for
 from apps.pipeline import picks, questions, recomputing
@@ -43,7 +44,7 @@ class QuartzWork:
         self.selection = system_for(
             run.corpus, name=SELECTION_NAME, kind=System.Kind.SELECTION, fingerprint=fingerprint
         )
-        self._authors = {name: system.model for name, system in self._by_name.items() if system.model}
+        self._authors = {name: author_in(settings, own) for name, own in self._by_name.items() if own.model}
         tracker.write(system=run.system or self.selection)
 
     def do(self, shard: Sequence[Selection]) -> list[Outcome]:
@@ -119,7 +120,14 @@ class RecomputeWork:
 
 
 def name_in(settings: Settings, system: System) -> str:
-    return system.model if settings.writers else system.name
+    return author_in(settings, system) if settings.writers else system.name
+
+
+def author_in(settings: Settings, system: System) -> str:
+    """Its model, by the name that these settings have for it."""
+    if system.model in settings.models:
+        return system.model
+    return next((model for model in settings.models if tuned.same(model, system.model)), system.model)
 
 
 def stored_outcome(settings: Settings, document: Document, selection: Selection) -> Outcome:
@@ -129,7 +137,7 @@ def stored_outcome(settings: Settings, document: Document, selection: Selection)
         Candidate(
             name_in(settings, entry.summary.system),
             entry.summary.text,
-            entry.summary.system.model or None,
+            author_in(settings, entry.summary.system) or None,
             entry.answers,
             [Standing(**standing) for standing in entry.responders],
         )

@@ -5,6 +5,7 @@ from functools import partial
 
 from django.utils.translation import gettext_noop
 
+from apps.catalogue import tuned
 from apps.corpus.models import Corpus, Summary, System
 from apps.corpus.queries import system_for
 from apps.pipeline.models import Prompt, Run, Selection
@@ -24,9 +25,16 @@ Written = dict[tuple[int, str], Reply]
 
 def writer_system(corpus: Corpus, model: str, revision: str, task: Task) -> System:
     """QUARTZ runs share it, so no model writes the same summary twice."""
-    fingerprint = digest(model, revision, task.summary, task.summary_tokens)
+
+    def fingerprint(name: str) -> str:
+        return digest(name, revision, task.summary, task.summary_tokens)
+
+    known = [
+        s.model for s in corpus.systems.all() if tuned.same(s.model, model) and s.fingerprint == fingerprint(s.model)
+    ]
+    name = model if model in known or not known else known[0]
     return system_for(
-        corpus, name=short_name(model)[:190], kind=System.Kind.MODEL, fingerprint=fingerprint, model=model
+        corpus, name=short_name(name)[:190], kind=System.Kind.MODEL, fingerprint=fingerprint(name), model=name
     )
 
 

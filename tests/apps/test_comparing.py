@@ -13,6 +13,7 @@ from sacrebleu.metrics.bleu import BLEU
 
 from apps.annotation import people
 from apps.annotation.results import report as study_report
+from apps.catalogue import adding
 from apps.core.accounts import ensure_account
 from apps.corpus.queries import dialogue_lines
 from apps.pipeline import runs
@@ -124,6 +125,16 @@ def test_a_tuned_model_is_scored_beside_its_base_and_never_on_what_it_learnt(loa
     again = do(runs.create_run(method="quartz", corpus=corpus, models=[tuned, "keeps-1"]))
     found = compared(corpus, systems=[again.system.name])
     assert (found["scores"][0]["dialogues"], found["wins"]["trained"]) == (2, 5)
+
+
+def test_a_tuned_model_finds_its_base_under_the_name_that_it_was_added_with(load, do):
+    corpus = load([line(1, "train"), line(2, "test")]).corpus
+    adding.add({"source": "acme/keeps-2", "name": "keeps-2-mine"}, user=None)
+    do(runs.create_run(method="quartz", corpus=corpus, models=["keeps-1", "keeps-2-mine"]))
+    tuned = do(runs.create_run(method="finetune", corpus=corpus)).adapter
+    do(runs.create_run(method="summarise", corpus=corpus, models=[tuned]))
+    pairs = [(d["system"], d["against"]) for table in compared(corpus)["scores"] for d in table["differences"]]
+    assert (tuned, "keeps-2-mine") in pairs
 
 
 @pytest.mark.parametrize("ranker", ["listwise", "probability"])

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from apps.core.accounts import ensure_account
-from apps.pipeline import adapters, runs, tuning
+from apps.pipeline import adapters, recomputing, runs, tuning
 from apps.pipeline.models import Run
 from apps.site.removal import remove_corpus
 from secondread.engines.tuning import Recipe, Step
@@ -95,6 +95,15 @@ def test_the_tuned_model_summarises_and_joins_a_pool_by_its_name(corpus, queue, 
     assert list(corpus.documents.values_list("selected", flat=True)) == picks
     again = do(runs.create_run(method="quartz", corpus=corpus, models=[tuned.adapter, "keeps-0"]))
     assert runs.wins(again) == [(tuned.adapter, 12)]
+
+
+def test_summaries_written_under_a_tuned_models_path_serve_under_its_name(corpus, queue, do):
+    name = do(queue("keeps-1")).adapter
+    by_path = do(runs.create_run(method="summarise", corpus=corpus, models=[str(adapters.folder(name))], limit=1))
+    run = do(runs.create_run(method="quartz", corpus=corpus, models=[name, "keeps-0"], limit=2))
+    assert runs.wins(run) == [(name, 2)] and by_path.system.summaries.count() == 2
+    recomputing.queue(corpus.documents.all()[:1])
+    assert do(run.recomputations.get()).selections.get().winner.system == by_path.system
 
 
 def test_from_the_form_to_the_download_and_gone_with_the_corpus(

@@ -38,7 +38,8 @@ def base_of(scope: Scope, system: System) -> System | None:
     if not (tuned := scope.tuned.get(system.id)):
         return None
     own = usable(scope, system)
-    shared = {s: len(own & usable(scope, s)) for s in scope.everyone if s.model == tuned.base}
+    untuned = [s for s in scope.everyone if scope.sources.get(s.model, s.model) == tuned.base]
+    shared = {s: len(own & usable(scope, s)) for s in untuned}
     return max(filter(shared.get, shared), key=shared.__getitem__, default=None)
 
 

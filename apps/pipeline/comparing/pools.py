@@ -16,7 +16,7 @@ from apps.pipeline.comparing.measures import Measured
 from apps.pipeline.comparing.pace import Pace
 from apps.pipeline.comparing.scope import EMPTY, Scope, Summaries
 from apps.pipeline.models import Prompt, Run, Selection
-from apps.pipeline.outcomes import checked_report, name_in, stored_outcome, with_outcomes
+from apps.pipeline.outcomes import author_in, checked_report, name_in, stored_outcome, with_outcomes
 from apps.pipeline.tracking import Tracker
 from secondread.engines.hub import short_name
 from secondread.engines.pool import Pool
@@ -72,7 +72,7 @@ class SubpoolWork:
         self._method = Subpools(pool, self._settings, task, checked_report(run, pool, tracker))
         members = _members(run)
         names = {name: name_in(self._settings, system) for name, system in members.items()}
-        self._authors = {names[name]: system.model for name, system in members.items()}
+        self._authors = {names[name]: author_in(self._settings, system) for name, system in members.items()}
         self._groups = [[names[name] for name in group] for group in run.settings["subpools"]]
 
     def do(self, shard: Sequence[Selection]) -> list[list[int]]:
@@ -108,7 +108,7 @@ def figures(scope: Scope, run: Run, picked: Sequence[Summaries], measured: Seque
     """Where any dialogue has a reference and `measured` is not empty, every figure rests on those that do."""
     picked = scorable(scope, picked) if measured else picked
     members, settings, whole = _members(run), _settings(run), picked[-1]
-    authors = {name: system.model for name, system in members.items()}
+    authors = {name: author_in(settings, system) for name, system in members.items()}
     rows, by_size = [], defaultdict(list)
     for group, own in zip(run.settings["subpools"], picked, strict=True):
         tallies = {k: tally for each in measured for k, tally in each.tallies(each.figures([own]), own).items()}

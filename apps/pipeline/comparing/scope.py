@@ -7,8 +7,10 @@ from functools import cached_property
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from apps.catalogue.tuned import same
 from apps.corpus import queries
 from apps.corpus.models import Corpus, Summary, System
+from apps.pipeline.adapters import pins
 from apps.pipeline.comparing.tuned import Tuned, tuned_systems
 from apps.pipeline.models import Entry, Run, Selection
 from apps.pipeline.picks import CURRENT_NAME
@@ -106,10 +108,19 @@ class Scope:
 
     def _writer(self, run: Run, model: str) -> System | None:
         """With other prompts, a model is another system. One that always failed has no entry to tell which."""
-        own = [system for system in self.everyone if system.model == model]
+        own = [system for system in self.everyone if same(system.model, model)]
         entries = Entry.objects.filter(selection__run=run)
         entered = (system for system in own if len(own) == 1 or entries.filter(summary__system=system).exists())
         return next(entered, None) or next((system for system in own if not system.summaries.exists()), None)
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """Each added local model's hub name or folder, where all the corpus's runs agree on it."""
+        found = defaultdict(set)
+        for run in self.corpus.runs.only("corpus", "versions"):
+            for name, pin in pins(run).items():
+                found[name].add(pin.get("source"))
+        return {name: own.pop() for name, own in found.items() if len(own) == 1 and None not in own}
 
     @cached_property
     def tuned(self) -> dict[int, Tuned]:
