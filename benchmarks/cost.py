@@ -19,10 +19,27 @@ from secondread.formats.source import Source
 from secondread.prompts import built_in, default_task
 from secondread.quartz.method import Quartz
 from secondread.quartz.outcome import Outcome
-from secondread.quartz.settings import Settings, all_parts
+from secondread.quartz.settings import PRESETS, Settings, all_parts
 from secondread.records import Dialogue
 
 MODELS = "HuggingFaceTB/SmolLM2-135M-Instruct,HuggingFaceTB/SmolLM2-360M-Instruct,ibm-granite/granite-4.0-350m"
+OPENINGS = (
+    "Who",
+    "What",
+    "Why",
+    "Where",
+    "When",
+    "How",
+    "Which",
+    "Does",
+    "Is",
+    "Did",
+    "Has",
+    "Will",
+    "Can",
+    "Was",
+    "Are",
+)
 WAYS = ("probability", "listwise", "paper")
 
 
@@ -30,7 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--limit", type=int, default=3)
-    parser.add_argument("--questions", type=int, default=10)
+    parser.add_argument("--questions", type=int, default=10, choices=range(10, len(OPENINGS) + 1))
     parser.add_argument("--models", default=MODELS)
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     arguments = parser.parse_args()
@@ -49,6 +66,11 @@ def main() -> None:
         )
 
 
+def varied(count: int) -> str:
+    """Left alone, models this small stop after a few questions, or repeat one, which would flatter the savings."""
+    return "".join(rf"Q: {word} [^\n?]{{4,100}}\?\nA: [^\n]{{1,80}}\n\n?" for word in OPENINGS[:count])
+
+
 def timed(way: str, dialogues: Sequence[Dialogue], engines: dict, questions: int) -> tuple[float, list[Outcome]]:
     def engine(name: str) -> Engine:
         own = engines[name]
@@ -63,8 +85,10 @@ def timed(way: str, dialogues: Sequence[Dialogue], engines: dict, questions: int
     pool = (EveryCall if way == "paper" else Pool)(load=lambda files: engine(files.name))
     for name in engines:
         pool.files(name)
-    settings = Settings(**all_parts(*engines), questions=questions, ranker="listwise" if way == "paper" else way)
-    method = (PaperQuartz if way == "paper" else Quartz)(pool, settings, built_in(default_task(dialogues[0])), report)
+    preset = PRESETS["cpu-english" if way == "probability" else "paper"]
+    settings = Settings(**preset.settings.model_dump() | all_parts(*engines) | {"questions": questions})
+    task = built_in(default_task(dialogues[0]))
+    method = (PaperQuartz if way == "paper" else Quartz)(pool, settings, task, report, varied)
     bare = [Dialogue(dialogue.id, dialogue.turns, label=dialogue.label) for dialogue in dialogues]
     seconds: Counter[str] = Counter()
     stage, then = "Starting", time.perf_counter()

@@ -18,6 +18,8 @@ SCORES = """
     FROM pipeline_entry entry JOIN corpus_summary summary ON summary.id = entry.summary_id
     JOIN corpus_system system ON system.id = summary.system_id
     JOIN corpus_document document ON document.id = summary.document_id
+    JOIN pipeline_selection selection ON selection.id = entry.selection_id
+    WHERE selection.run_id = ?
 """
 
 
@@ -25,7 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to `secondread run`.")
     parser.add_argument("method")
     parser.add_argument("file", type=Path)
-    parser.add_argument("--keep", type=Path, help="a new folder for the installation, to look at afterwards")
+    parser.add_argument("--keep", type=Path, help="a folder for the installation, and so for a cache that lasts")
     arguments, passed_on = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
         site = Site(arguments.keep or Path(scratch))
@@ -37,13 +39,13 @@ def main() -> None:
         print(run["usage"], run["wins"], sep="\n")
         lines = [line for line in site.run("export", "--corpus", "sample") if "human_factual_f1" in line]
         if lines and arguments.method == "select":
-            print_quality(site, [line for line in lines if "selected" in line])
+            print_quality(site, run["id"], [line for line in lines if "selected" in line])
 
 
-def print_quality(site: Site, lines: list[dict]) -> None:
+def print_quality(site: Site, run: int, lines: list[dict]) -> None:
     scores: dict[str, dict[str, float]] = defaultdict(dict)
     with closing(sqlite3.connect(site.home / "secondread.sqlite3")) as database:
-        for dialogue, system, score in database.execute(SCORES):
+        for dialogue, system, score in database.execute(SCORES, [run]):
             scores[dialogue][system] = score or 0
     halves = {name: [line for line in lines if int(line["id"]) % 2 == odd] for odd, name in enumerate(("even", "odd"))}
     for name, part in (halves | {"all": lines}).items():
@@ -57,11 +59,13 @@ def print_quality(site: Site, lines: list[dict]) -> None:
             for better, worse in permutations(own, 2)
             if f1[better] > f1[worse]
         ]
+        words = fmean(len(line["summaries"][line["selected"]].split()) for line in part)
+        most = fmean(len(max(map(line["summaries"].get, f1), key=len).split()) for line, f1 in zip(part, human, strict=True))
         low, high = stats.ttest_rel(picked, random).confidence_interval()
         print(
-            f"{name} ids, n = {len(part)}: picked {fmean(picked):.3f}, random {fmean(random):.3f} "
+            f"{name} ids, n = {len(part)}: picked {fmean(picked):.3f} ({words:.1f} words), random {fmean(random):.3f} "
             f"(gain {low:+.3f} to {high:+.3f}), best system {max(fmean(f1[s] for f1 in human) for s in human[0]):.3f}, "
-            f"longest {fmean(longest):.3f}; {fmean(ordered):.0%} of pairs in people's order"
+            f"longest {fmean(longest):.3f} ({most:.1f} words); {fmean(ordered):.0%} of pairs in people's order"
         )
 
 

@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from apps.pipeline.models import Entry, QAPair, Selection
+from secondread.quartz.scores import Standing
 
 
 def explain(selection: Selection) -> dict[str, Any]:
@@ -37,9 +38,11 @@ def _summary(entry: Entry, pairs: Sequence[QAPair], *, picked: bool) -> dict[str
 
 
 def _grid(pairs: Sequence[QAPair], columns: Sequence[tuple[Any, list[str | None]]]) -> list[dict[str, Any]]:
-    """A column is an entrant's standing and answers. Figures are means over the judges."""
+    """A column is an entrant's standing and answers. Figures are means over the judges. Responders may have
+    been ranked on only the first pairs.
+    """
     rows = []
-    for place, pair in enumerate(pairs):
+    for place, pair in enumerate(pairs[: Standing(**columns[0][0]).questions] if columns else pairs):
         credits = [round(fmean(ranks[place] for ranks in standing["ranks"].values()), 9) for standing, _ in columns]
         cells = []
         for (standing, answers), credit in zip(columns, credits, strict=True):

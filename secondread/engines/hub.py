@@ -45,7 +45,9 @@ def locate(name: str, engine: EngineName | Literal["auto"] = "auto") -> ModelFil
     "auto" is vLLM for a causal model where vLLM is installed and has a GPU, and otherwise transformers.
     """
     if engine == "vllm" and not hardware.has_vllm():
-        message = _("vLLM is not installed. Run `pip install 'secondread[vllm]'`, or choose transformers for {name}.")
+        message = _(
+            "vLLM is not installed. Run `pip install -e '.[vllm]'` in the checkout, or choose transformers for {name}."
+        )
         raise ModelError(message.format(name=name))
     files = _find(name)
     if engine == "vllm" or (engine == "auto" and hardware.has_vllm() and hardware.has_gpu()):

@@ -24,7 +24,7 @@ from secondread.quartz.ranking import Ask, Contest, Ranking, rank
 from secondread.quartz.scores import Standing, standings
 from secondread.quartz.settings import Settings
 from secondread.records import Dialogue, transcript
-from secondread.text import clean
+from secondread.text import clean, digest
 
 STAGES = (
     gettext_noop("Writing summaries and questions"),
@@ -46,6 +46,8 @@ class Quartz:
     settings: Settings
     task: Task
     report: Report = lambda *progress: None
+    form: Callable[[int], str] = pairs_pattern
+    """The pattern that an asker's reply is held to, for a number of questions."""
 
     def run(
         self, dialogues: Sequence[Dialogue], authors: Mapping[str, str] | None = None, advice: Sequence[Advice] = ()
@@ -75,17 +77,23 @@ class Quartz:
     def _select(self, outcomes: list[Outcome]) -> list[Outcome]:
         self._look_up(outcomes)
         for outcome in outcomes:
-            outcome.pairs = [row.pair for row in outcome.advice.rows(outcome.written, outcome.found) if row.counts]
+            rows = outcome.advice.rows(outcome.written, outcome.found)
+            outcome.pairs = self._trial_first([row.pair for row in rows if row.counts])
         self._answer([outcome for outcome in outcomes if outcome.pairs])
-        ready = [outcome for outcome in outcomes if any(candidate.answers for candidate in outcome.candidates)]
-        self._rank_responders(ready)
-        self._rank_summaries(ready)
+        self._rank_responders(outcomes)
+        self._answer_the_rest(outcomes)
+        self._rank_summaries([outcome for outcome in outcomes if any(c.answers for c in outcome.candidates)])
         for outcome in outcomes:
             if not outcome.candidates:
                 outcome.note(_("There is no summary to choose from."))
             elif not outcome.pairs:
                 outcome.note(_("There is no question to test the summaries with."))
         return outcomes
+
+    def _trial_first(self, pairs: list[Pair]) -> list[Pair]:
+        """The trial's questions are drawn by lot, so that they owe nothing to the order of the askers."""
+        drawn = sorted(pairs, key=lambda pair: digest(self.settings.seed, pair.question))[: self.settings.trial_length]
+        return sorted(pairs, key=lambda pair: pair not in drawn)
 
     def _write(self, outcomes: list[Outcome]) -> None:
         """Both prompts open with the dialogue, so one batch lets a model read it once."""
@@ -98,7 +106,7 @@ class Quartz:
                     jobs.append((outcome, Generate(summary_prompt(task, outcome.dialogue), task.summary_tokens)))
                 if model in settings.askers:
                     prompt = fill(task.questions, count=count, **values)
-                    jobs.append((outcome, Generate(prompt, _PAIR_TOKENS * count, pairs_pattern(count))))
+                    jobs.append((outcome, Generate(prompt, _PAIR_TOKENS * count, self.form(count))))
             replies = self._ask(STAGES[0], model)([request for _, request in jobs])
             asked = []
             for (outcome, request), reply in zip(jobs, replies, strict=True):
@@ -154,24 +162,40 @@ class Quartz:
         return None if is_absent(line := _first_line(reply), self.task.absent) else line
 
     def _answer(self, outcomes: list[Outcome]) -> None:
-        entries = [(o, c, o.pairs if can_answer(o, c) else []) for o in outcomes for c in o.candidates]
+        """Every responder takes the trial, which may be all the questions."""
+        entries = [(outcome, candidate) for outcome in outcomes for candidate in outcome.candidates]
         for model in self.settings.responders:
-            sheets = [
-                (o, c, [pair for pair in pairs if (model, c.name, pair.question) not in o.known.answers])
-                for o, c, pairs in entries
-                if o.known.may_answer(model, c.name)
-            ]
-            requests = [self._question(c.text, pair) for outcome, c, pairs in sheets for pair in pairs]
-            replies = iter(self._ask(STAGES[1], model)(requests))
-            for outcome, candidate, pairs in sheets:
-                own = {(model, candidate.name, pair.question): next(replies) for pair in pairs}
-                # A failed call is not an answer of "not in the summary", so the responder sits this one out.
-                if error := next((reply.error for reply in own.values() if reply.error), ""):
-                    problem = _("{model} could not answer from the summary by {name}: {cause}.")
-                    outcome.note(problem.format(model=model, name=candidate.name, cause=error))
-                else:
-                    answers = outcome.known.answers | {key: self._answer_in(reply) for key, reply in own.items()}
-                    candidate.answers[model] = [answers.get((model, candidate.name, p.question)) for p in outcome.pairs]
+            own = [(o, c) for o, c in entries if o.known.may_answer(model, c.name)]
+            self._answer_with(model, own, self.settings.trial_length)
+
+    def _answer_the_rest(self, outcomes: list[Outcome]) -> None:
+        """A summary whose responder now fails is unscored."""
+        entries = [(o, c) for o in outcomes for c in o.candidates if c.answers and len(c.best_answers) < len(o.pairs)]
+        for model in self.settings.responders:
+            self._answer_with(model, [(o, c) for o, c in entries if c.responder == model], None)
+        for outcome, candidate in entries:
+            if len(candidate.best_answers) < len(outcome.pairs):
+                candidate.answers, candidate.responders = {}, []
+
+    def _answer_with(self, model: str, entries: list[tuple[Outcome, Candidate]], end: int | None) -> None:
+        """Adds to each candidate's answers by this model, up to the pair at `end`."""
+        sheets = []
+        for o, c in entries:
+            pairs = o.pairs[len(c.answers.get(model, ())) : end]
+            new = [pair for pair in pairs if (model, c.name, pair.question) not in o.known.answers]
+            sheets.append((o, c, pairs, new if can_answer(o, c) else []))
+        requests = [self._question(c.text, pair) for _o, c, _pairs, new in sheets for pair in new]
+        replies = iter(self._ask(STAGES[1], model)(requests))
+        for outcome, candidate, pairs, new in sheets:
+            own = {(model, candidate.name, pair.question): next(replies) for pair in new}
+            # A failed call is not an answer of "not in the summary", so the responder sits this one out.
+            if error := next((reply.error for reply in own.values() if reply.error), ""):
+                problem = _("{model} could not answer from the summary by {name}: {cause}.")
+                outcome.note(problem.format(model=model, name=candidate.name, cause=error))
+            else:
+                answers = outcome.known.answers | {key: self._answer_in(reply) for key, reply in own.items()}
+                sheet = candidate.answers.setdefault(model, [])
+                sheet += [answers.get((model, candidate.name, pair.question)) for pair in pairs]
 
     def _rank_responders(self, outcomes: list[Outcome]) -> None:
         entries = [(outcome, c) for outcome in outcomes for c in outcome.candidates if c.answers]
@@ -190,20 +214,20 @@ class Quartz:
     def _judge(
         self, stage: str, fields: Sequence[tuple[Outcome, Mapping[str, str | None], list[list[str | None]]]]
     ) -> list[list[Standing]]:
-        """A field is a dialogue, its entrants' authors, and each entrant's answers to the questions."""
+        """A field is a dialogue, its entrants' authors, and each entrant's answers to its first questions, or all."""
         contests = [
             (outcome.known, Contest(pair, tuple(answers)))
             for outcome, authors, sheets in fields
-            for pair, *answers in zip(outcome.pairs, *sheets, strict=True)
+            for pair, *answers in zip(outcome.pairs[: len(sheets[0])], *sheets, strict=True)
         ]
         streams = {judge: iter(self._rank(stage, judge, contests)) for judge in self.settings.judges}
         tables = []
-        for outcome, authors, _sheets in fields:
-            rankings = {judge: list(islice(stream, len(outcome.pairs))) for judge, stream in streams.items()}
+        for outcome, authors, sheets in fields:
+            weights = [pair.weight for pair in outcome.pairs[: len(sheets[0])]]
+            rankings = {judge: list(islice(stream, len(weights))) for judge, stream in streams.items()}
             for judge, ranked in rankings.items():
                 for cause in filter(None, (ranking.problem for ranking in ranked)):
                     outcome.note(_("{judge} failed to rank some answers: {cause}.").format(judge=judge, cause=cause))
-            weights = [pair.weight for pair in outcome.pairs]
             tables.append(standings(authors, rankings, self.settings, lot=outcome.dialogue.turns, weights=weights))
         return tables
 

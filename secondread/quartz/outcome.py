@@ -27,7 +27,7 @@ class Candidate:
     author: str | None
     """The model that wrote it, if known."""
     answers: dict[str, list[str | None]] = field(default_factory=dict)
-    """By responder, for each question. None is "not in the summary"."""
+    """By responder, for each question. None is "not in the summary". Those not chosen stop at the trial's end."""
     responders: list[Standing] = field(default_factory=list)
 
     @property

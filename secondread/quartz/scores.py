@@ -22,6 +22,11 @@ class Standing:
     matches: dict[str, list[float | None]]
     won: bool
 
+    @property
+    def questions(self) -> int:
+        """How many it was ranked on: for a responder, those of the trial."""
+        return min(map(len, self.ranks.values()))
+
 
 def standings(
     authors: Mapping[str, str | None],

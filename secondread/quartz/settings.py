@@ -21,8 +21,14 @@ class Settings(BaseModel):
     """The most question–answer pairs that each asker writes per dialogue."""
     ranker: Literal["listwise", "probability"] = "listwise"
     shuffles: int = Field(5, ge=1, le=25)
+    trial: int = Field(0, ge=0, le=1000)
+    """With the probability ranker, each summary's responder is chosen on this many questions. 0 is all of them."""
     self_weight: float = Field(0.8, gt=0, le=1)
     seed: int = 0
+
+    @property
+    def trial_length(self) -> int | None:
+        return self.trial or None if self.ranker == "probability" and len(self.responders) > 1 else None
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -52,6 +58,7 @@ _FLAN = "google/flan-t5-base"
 _SMOL_3 = "HuggingFaceTB/SmolLM3-3B"
 _GRANITE = "ibm-granite/granite-3.3-2b-instruct"
 _EUROPEAN = ("en", "fr", "de", "es", "it", "pt")
+_QUICK: dict = {"ranker": "probability", "trial": 10}
 
 # The first that suits the device and the language is the default.
 PRESETS = {
@@ -66,7 +73,7 @@ PRESETS = {
             responders=(_FLAN,),
             judges=(_FLAN,),
             questions=8,
-            ranker="probability",
+            **_QUICK,
         ),
     ),
     "cpu-multilingual": Preset(
@@ -80,7 +87,7 @@ PRESETS = {
             responders=(_SMOL_3,),
             judges=(_SMOL_3,),
             questions=8,
-            ranker="probability",
+            **_QUICK,
         ),
     ),
     "gpu": Preset(
@@ -90,7 +97,7 @@ PRESETS = {
         30,
         Settings(
             **all_parts("Qwen/Qwen3-8B", "ibm-granite/granite-3.3-8b-instruct", "Qwen/Qwen2.5-7B-Instruct"),
-            ranker="probability",
+            **_QUICK,
         ),
     ),
     "paper": Preset(

@@ -120,7 +120,7 @@ def _keys(pairs: Collection[Pair]) -> set[str]:
 def _answers(outcome: Outcome) -> Iterator[tuple[tuple[str, str, str], str | None]]:
     for candidate in outcome.candidates:
         for responder, answers in candidate.answers.items():
-            for pair, answer in zip(outcome.pairs, answers, strict=True):
+            for pair, answer in zip(outcome.pairs, answers, strict=False):
                 yield (responder, candidate.name, pair.question), answer
 
 
@@ -129,7 +129,7 @@ def _rankings(outcome: Outcome) -> Iterator[tuple[str, Contest, Ranking]]:
     ranked = [c for c in outcome.candidates if c.answers]
     fields = [(c.responders, [c.answers[standing.name] for standing in c.responders]) for c in ranked]
     for table, sheets in [*fields, (outcome.standings, [c.best_answers for c in ranked])] if ranked else []:
-        for place, pair in enumerate(outcome.pairs):
+        for place, pair in enumerate(outcome.pairs[: table[0].questions]):
             contest = Contest(pair, tuple(sheet[place] for sheet in sheets))
             for judge in table[0].ranks:
                 yield judge, contest, ranking_in(table, judge, place)

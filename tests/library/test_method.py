@@ -3,6 +3,7 @@ from fractions import Fraction
 
 import pytest
 
+from secondread.engines.base import Reply
 from secondread.errors import UserError
 from secondread.formats.turns import parse_turns
 from secondread.prompts import TASKS, built_in, fill
@@ -11,7 +12,7 @@ from secondread.quartz.method import Quartz
 from secondread.quartz.questions import Pair
 from secondread.quartz.settings import PRESETS, Settings, all_parts, default_preset
 from secondread.records import Dialogue
-from tests.scripted import scripted_pool
+from tests.scripted import ScriptedEngine, scripted_pool
 
 DIALOGUE = Dialogue("d", parse_turns("A: colour is red, size is big\nB: day is Monday, town is Nancy, pet is cat"))
 
@@ -54,6 +55,30 @@ def test_a_standing_question_that_an_asker_also_wrote_is_asked_once_with_its_wei
 def test_level_one_keeps_the_responder_that_answers_rightly():
     [outcome] = run([DIALOGUE], ["keeps-5", "guesses-5"])
     assert [c.best_answers for c in outcome.candidates] == [["red", "big", "Monday", "Nancy", "cat"]] * 2
+
+
+def test_after_the_trial_only_the_chosen_responder_answers():
+    models, calls, all_calls = ["keeps-2", "keeps-4", "guesses-1"], [], []
+    [tried] = run([DIALOGUE], models, calls, ranker="probability", trial=3)
+    [whole] = run([DIALOGUE], models, all_calls, ranker="probability")
+    best = next(c for c in tried.candidates if c.name == "keeps-4")
+    assert {model: len(own) for model, own in best.answers.items()} == dict.fromkeys(models, 3) | {best.responder: 5}
+    assert (best.responders[0].questions, tried.standings[0].questions, tried.winner) == (3, 5, whole.winner)
+    assert len(calls) < len(all_calls)
+    assert run([DIALOGUE], models, ranker="listwise", trial=3) == run([DIALOGUE], models, ranker="listwise")
+
+
+def test_a_summary_whose_responder_fails_after_the_trial_is_unscored():
+    class Tiring(ScriptedEngine):
+        def reply(self, request):
+            asked = sum(name == self.name and own.prompt.startswith("pet is cat.") for name, own in self.calls)
+            return Reply(error="it broke") if request.prompt.startswith("pet") and asked > 2 else super().reply(request)
+
+    settings = Settings(**all_parts("keeps-1", "keeps-2") | {"writers": ()}, ranker="probability", trial=2)
+    dialogue = replace(DIALOGUE, summaries={"a": "pet is cat.", "b": "day is Monday."})
+    [outcome] = Quartz(scripted_pool([], engine=Tiring), settings, built_in("everyday")).run([dialogue])
+    assert ([standing.name for standing in outcome.standings], outcome.candidates[0].answers) == (["b"], {})
+    assert "could not answer from the summary by a: it broke" in outcome.problems[0]
 
 
 def test_the_order_of_the_pool_changes_nothing():
