@@ -137,8 +137,8 @@ def test_a_tuned_model_finds_its_base_under_the_name_that_it_was_added_with(load
     assert (tuned, "keeps-2-mine") in pairs
 
 
-@pytest.mark.parametrize("ranker", ["listwise", "probability"])
-def test_each_subpool_picks_as_a_run_of_only_its_members_would(ranker):
+@pytest.mark.parametrize(("ranker", "trial"), [("listwise", 0), ("probability", 0), ("probability", 2)])
+def test_each_subpool_picks_as_a_run_of_only_its_members_would(ranker, trial):
     turns = [[{"speaker": "A", "text": f"day is {n}. size is big{n}. colour is red{n}."}] for n in range(6)]
     dialogues = [Dialogue(str(n), own, language="en") for n, own in enumerate(turns)]
     key = key_of("What about colour?")
@@ -147,7 +147,7 @@ def test_each_subpool_picks_as_a_run_of_only_its_members_would(ranker):
 
     def method(kind, models, pool=None):
         pool = pool or scripted_pool(calls, engine=Erratic)
-        return kind(pool, Settings(**all_parts(*models), ranker=ranker, shuffles=3), built_in("everyday"))
+        return kind(pool, Settings(**all_parts(*models), ranker=ranker, shuffles=3, trial=trial), built_in("everyday"))
 
     expected = [[each.winner for each in method(Quartz, own).run(dialogues, advice=advice)] for own in groups]
     whole = (quartz := method(Quartz, MODELS)).run(dialogues, advice=advice)
@@ -156,7 +156,7 @@ def test_each_subpool_picks_as_a_run_of_only_its_members_would(ranker):
     assert calls == []
     found = method(Subpools, MODELS, quartz.pool).picks(whole, authors, groups)
     assert [list(own) for own in zip(*found, strict=True)] == expected
-    assert not [request for _, request in calls if not getattr(request, "order", True)]
+    assert trial or not [request for _, request in calls if not getattr(request, "order", True)]
 
 
 def test_bleus_replicates_are_sacrebleus():

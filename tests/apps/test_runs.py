@@ -72,6 +72,12 @@ def test_the_why_page_shows_questions_against_summaries(queue, do, owner):
     assert selection.get_absolute_url() in owner.get(selection.document.get_absolute_url()).text
 
 
+def test_the_why_page_shows_responders_on_their_trial_and_summaries_on_every_question(queue, do, owner):
+    page = owner.get(do(queue(trial=1)).selections.first().get_absolute_url())
+    assert [len(summary["questions"]) for summary in page.context["summaries"]] == [1, 1]
+    assert len(page.context["questions"]) == 2 and "on 1 of the 2 questions" in page.text
+
+
 def test_one_bad_dialogue_does_not_sink_the_run(queue, do, owner):
     run = do(queue([{"id": "long", "language": "en", "dialogue": "A: ENDLESS"}, *facts()]))
     assert (run.state, run.picked, run.failed) == ("done", 3, 1)
