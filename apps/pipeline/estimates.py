@@ -16,13 +16,13 @@ from secondread.quartz.cost import full_calls
 from secondread.quartz.method import STAGES
 from secondread.quartz.settings import PRESETS, Settings
 
-METHODS = (Run.Method.QUARTZ, Run.Method.SELECT, Run.Method.SUMMARISE)
+METHODS = (Run.Method.QUARTZ, Run.Method.SELECT, Run.Method.SUMMARISE, Run.Method.FINETUNE)
 _RECENT = 50
 
 
 class RunEstimate(BaseModel):
     dialogues: int
-    full_calls: int = Field(description="If none were saved.")
+    full_calls: int = Field(description="If none were saved. Fine-tuning makes one per example and epoch.")
     calls: int | None = Field(None, description="At the rate of the run that it is based on.")
     seconds: int | None = Field(None, description="At that run's pace, or else at a guess for the preset.")
     based_on: int | None = Field(None, description="The id of the latest such run that its cache did not help.")
@@ -48,6 +48,8 @@ def estimate(*, method: str, hosts: object = None, **request: Any) -> RunEstimat
     count = sum(not own for own in problems.values())
     if method == Run.Method.SUMMARISE:
         each = len(run.settings["writers"])
+    elif method == Run.Method.FINETUNE:
+        each = run.settings["epochs"]
     else:
         standing = len(questions.standing_rows(run.corpus_id))
         each = full_calls(Settings(**run.settings), stored=len(candidates), standing=standing)
@@ -55,8 +57,8 @@ def estimate(*, method: str, hosts: object = None, **request: Any) -> RunEstimat
     if earlier := _timed_like(run):
         share = count / earlier.selections.exclude(state=Selection.State.FAILED).count()
         found.based_on, found.seconds = earlier.id, round(share * earlier.seconds)
-        found.calls = round(share * earlier.usage["calls"])
-    elif _cost_settings(run.settings) == _cost_settings(PRESETS[run.preset].settings.model_dump()):
+        found.calls = round(share * earlier.usage["calls"]) if earlier.usage else found.full_calls
+    elif run.preset and _cost_settings(run.settings) == _cost_settings(PRESETS[run.preset].settings.model_dump()):
         found.seconds = count * PRESETS[run.preset].seconds
     return found
 
@@ -70,11 +72,12 @@ def _timed_like(run: Run) -> Run | None:
 
 
 def _cost_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    free = ("seed", "self_weight")
+    free = ("seed", "self_weight", "learning_rate", "system", "references", "reviewed")
     return {k: list(v) if isinstance(v, tuple) else v for k, v in settings.items() if k not in free}
 
 
 def _was_cold(run: Run) -> bool:
-    """Later stages repeat requests even with an empty cache. Writing hardly does."""
+    """Later stages repeat requests even with an empty cache. Writing hardly does, and training has no cache."""
     rows = [row for row in run.stages if row["stage"] not in STAGES[1:]]
-    return sum(row["calls"] for row in rows) > 0.9 * sum(row["requests"] for row in rows)
+    calls, requests = (sum(row[cost] for row in rows) for cost in ("calls", "requests"))
+    return run.method == Run.Method.FINETUNE or calls > 0.9 * requests

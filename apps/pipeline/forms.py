@@ -113,6 +113,7 @@ class TuningForm(Form):
         systems, splits = list(queries.systems(corpus)), queries.splits(corpus)
         reviewed = [system.name for system in systems if system.kind == System.Kind.REVIEWED]
         super().__init__(data, initial=Recipe().model_dump() | {"reviewed": reviewed[-1] if reviewed else ""})
+        self.corpus = corpus
         self.offer("system", [("", pgettext("system", "The current picks")), *((s.name, s.name) for s in systems)])
         self.offer("reviewed", [("", pgettext("masculine", "None")), *zip(reviewed, reviewed, strict=True)])
         self.offer(
@@ -121,7 +122,8 @@ class TuningForm(Form):
 
     def run(self) -> dict[str, Any]:
         data = dict(self.cleaned_data)
-        return {"models": names(data.pop("model")), "options": data | {"references": (data["references"] or 0) / 100}}
+        models, options = names(data.pop("model")), data | {"references": (data["references"] or 0) / 100}
+        return {"method": Run.Method.FINETUNE, "corpus": self.corpus, "models": models, "options": options}
 
 
 class JudgeForm(ModelChoiceForm):

@@ -44,9 +44,9 @@ def new_run(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def estimate(request: HttpRequest) -> HttpResponse:
-    """A line for the form, as it is filled in. What is wrong with a field is said once it is sent."""
-    line = ""
-    if (corpus := chosen_corpus(request)) and (form := RunForm(request.POST, corpus=corpus)).is_valid():
+    """A line for a form, as it is filled in. What is wrong with a field is said once it is sent."""
+    line, kind = "", TuningForm if request.POST.get("method") == Run.Method.FINETUNE else RunForm
+    if (corpus := chosen_corpus(request)) and (form := kind(request.POST, corpus=corpus)).is_valid():
         try:
             line = str(estimates.estimate(**form.run()))
         except UserError as error:
@@ -59,7 +59,7 @@ def new_tuning(request: HttpRequest, corpus_id: int) -> HttpResponse:
     form = TuningForm(request.POST or None, corpus=corpus)
     if form.is_valid():
         with errors_on(form):
-            return redirect(runs.create_run(method=Run.Method.FINETUNE, corpus=corpus, **form.run()))
+            return redirect(runs.create_run(**form.run()))
     return render(request, "pipeline/tune.html", {"form": form, "corpus": corpus})
 
 

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from apps.core.accounts import ensure_account
-from apps.pipeline import adapters, recomputing, runs, tuning
+from apps.pipeline import adapters, estimates, recomputing, runs, tuning
 from apps.pipeline.models import Run
 from apps.site.removal import remove_corpus
 from secondread.engines.tuning import Recipe, Step
@@ -67,6 +67,18 @@ def test_references_take_their_share_and_experts_reports_come_first(queue, do, c
 def test_a_bad_request_names_its_cause(queue, models, options, message):
     with pytest.raises(UserError, match=message):
         queue(*models, **options)
+
+
+def test_a_short_tuning_sets_the_pace_of_a_long_one(corpus, do, owner):
+    request = {"method": "finetune", "corpus": corpus}
+    first = estimates.estimate(**request)
+    assert (first.full_calls, first.seconds) == (3 * first.dialogues, None)
+    short = do(runs.create_run(**request, limit=1))
+    Run.objects.update(seconds=60)
+    form = owner.get(f"/corpora/{corpus.id}/tune/").context["form"]
+    typed = {field.name: field.value() for field in form if field.value() is not None} | request | {"corpus": corpus.id}
+    expected = f"Going by run {short.id}, about {first.full_calls} model calls and {first.dialogues} min."
+    assert expected in owner.post("/runs/estimate/", typed).text
 
 
 def test_an_example_that_is_too_long_is_named(load, do, owner):
