@@ -18,8 +18,9 @@ demo: install
 .venv/node_modules/axe-core: | .venv/installed
 	-npm install --prefix .venv --no-save --no-audit --no-fund axe-core@4.14.1
 
+# Each of the two test processes gets one core.
 test: install .venv/node_modules/axe-core
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

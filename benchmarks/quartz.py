@@ -52,21 +52,26 @@ def print_quality(site: Site, run: int, lines: list[dict]) -> None:
         human = [line["human_factual_f1"] for line in part]
         picked = [f1[line["selected"]] for line, f1 in zip(part, human, strict=True)]
         random = [fmean(f1.values()) for f1 in human]
-        longest = [f1[max(f1, key=lambda s: len(line["summaries"][s]))] for line, f1 in zip(part, human, strict=True)]
+        longest = [max(line["human_factual_f1"], key=lambda s: len(line["summaries"][s])) for line in part]
         ordered = [
             (own[better] > own[worse]) + (own[better] == own[worse]) / 2
             for own, f1 in zip((scores[line["id"]] for line in part), human, strict=True)
             for better, worse in permutations(own, 2)
             if f1[better] > f1[worse]
         ]
-        words = fmean(len(line["summaries"][line["selected"]].split()) for line in part)
-        most = fmean(len(max(map(line["summaries"].get, f1), key=len).split()) for line, f1 in zip(part, human, strict=True))
         low, high = stats.ttest_rel(picked, random).confidence_interval()
         print(
-            f"{name} ids, n = {len(part)}: picked {fmean(picked):.3f} ({words:.1f} words), random {fmean(random):.3f} "
+            f"{name} ids, n = {len(part)}: picked {quality(part, [line['selected'] for line in part])}, "
+            f"random {fmean(random):.3f} "
             f"(gain {low:+.3f} to {high:+.3f}), best system {max(fmean(f1[s] for f1 in human) for s in human[0]):.3f}, "
-            f"longest {fmean(longest):.3f} ({most:.1f} words); {fmean(ordered):.0%} of pairs in people's order"
+            f"longest {quality(part, longest)}; {fmean(ordered):.0%} of pairs in people's order"
         )
+
+
+def quality(lines: list[dict], systems: list[str]) -> str:
+    chosen = list(zip(lines, systems, strict=True))
+    words = fmean(len(line["summaries"][system].split()) for line, system in chosen)
+    return f"{fmean(line['human_factual_f1'][system] for line, system in chosen):.3f} ({words:.1f} words)"
 
 
 if __name__ == "__main__":

@@ -141,7 +141,8 @@ def test_search_ignores_case_and_accents_and_has_no_wildcards(load, search, foun
     assert [document.external_id for document in queries.documents(corpus, search=search)] == found
 
 
-def test_an_upload_is_previewed_then_mapped_then_stored(owner):
+def test_an_upload_is_previewed_then_mapped_then_stored(owner, settings, tmp_path):
+    settings.DATA_HOME = tmp_path
     file = SimpleUploadedFile("week 1.csv", b'key,talk,draft\nk1,"Doctor: Any pain?\nPatient: In my knee.",Knee pain.')
     url = owner.post("/import/", {"files": file}).url
     assert "no column holds the dialogue" in owner.get(url).text

@@ -41,7 +41,7 @@ def test_vllm_is_the_default_only_for_a_causal_model_on_a_gpu(find):
 
 
 def test_asking_for_vllm_in_vain_says_what_to_do(find):
-    with pytest.raises(ModelError, match=r"pip install 'secondread\[vllm\]'"):
+    with pytest.raises(ModelError, match=r"pip install -e '.\[vllm\]'"):
         find(LLAMA, "vllm", vllm=False)
     with pytest.raises(ModelError, match="only causal models"):
         find(T5, "vllm")
