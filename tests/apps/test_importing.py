@@ -2,7 +2,6 @@ import json
 import os
 
 import pytest
-from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.core.accounts import ensure_account
