@@ -9,16 +9,19 @@ from secondread.engines.transformers.causal import CausalEngine
 from secondread.engines.transformers.engine import Job, Step
 from secondread.engines.transformers.tree import ReservedLayer
 
-_ROWS = 32
 _PADDING = 1.1
 
 
 class PaddedEngine(CausalEngine):
     def _batches(self, jobs: list[Job]) -> Iterator[list[Job]]:
-        """Long replies are bound by reading the weights, so they share a batch whatever its padding."""
+        """Of 8 to 64 rows, the fewest are fastest for rankings, and the most for answers.
+
+        Long replies are bound by reading the weights, so they share a batch whatever its padding.
+        """
         batch: list[Job] = []
         for job in sorted(jobs, key=lambda job: len(job.prompt)):
-            if len(batch) == _ROWS or (batch and job.room <= 64 and len(job.prompt) > _PADDING * len(batch[0].prompt)):
+            full = len(batch) >= (8 if job.room <= 16 else 64)
+            if full or (batch and job.room <= 64 and len(job.prompt) > _PADDING * len(batch[0].prompt)):
                 yield batch
                 batch = []
             batch.append(job)

@@ -119,8 +119,8 @@ class Scope:
         found = defaultdict(set)
         for run in self.corpus.runs.only("corpus", "versions"):
             for name, pin in pins(run).items():
-                found[name].add(pin.get("source"))
-        return {name: own.pop() for name, own in found.items() if len(own) == 1 and None not in own}
+                found[name].add(pin.get("source", ""))
+        return {name: own.pop() for name, own in found.items() if len(own) == 1 and "" not in own}
 
     @cached_property
     def tuned(self) -> dict[int, Tuned]:
