@@ -24,22 +24,8 @@ from secondread.records import Dialogue
 
 MODELS = "HuggingFaceTB/SmolLM2-135M-Instruct,HuggingFaceTB/SmolLM2-360M-Instruct,ibm-granite/granite-4.0-350m"
 OPENINGS = (
-    "Who",
-    "What",
-    "Why",
-    "Where",
-    "When",
-    "How",
-    "Which",
-    "Does",
-    "Is",
-    "Did",
-    "Has",
-    "Will",
-    "Can",
-    "Was",
-    "Are",
-)
+    "Who", "What", "Why", "Where", "When", "How", "Which", "Does", "Is", "Did", "Has", "Will", "Can", "Was", "Are",
+)  # fmt: skip
 WAYS = ("probability", "listwise", "paper")
 
 
@@ -67,7 +53,7 @@ def main() -> None:
 
 
 def varied(count: int) -> str:
-    """Left alone, models this small stop after a few questions, or repeat one, which would flatter the savings."""
+    """Left alone, models this small stop after a few questions or repeat one. The paper has ten or more from each."""
     return "".join(rf"Q: {word} [^\n?]{{4,100}}\?\nA: [^\n]{{1,80}}\n\n?" for word in OPENINGS[:count])
 
 

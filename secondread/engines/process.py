@@ -32,6 +32,8 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             start_new_session=True,
+            # By default, torch's threads spin so long for each other that one busy core slows a model many times over.
+            env={"GOMP_SPINCOUNT": "1000"} | os.environ,
         )
         theirs.close()
 
