@@ -13,7 +13,6 @@ from django.utils.translation import gettext as _
 from apps.catalogue import tuned
 from apps.catalogue.models import AddedModel, Trial
 from apps.catalogue.naming import Pins
-from apps.catalogue.naming import model_named as model_named
 from apps.catalogue.tuned import MARK, folder
 from secondread.engines.hub import ADAPTER_FILES, short_name
 from secondread.errors import UserError

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import Field
 
+from apps.catalogue import naming
 from apps.corpus import queries
 from apps.corpus.models import Corpus, Document, Summary
 from apps.pipeline import adapters
@@ -63,7 +64,7 @@ def model_to_tune(named: Sequence[str], examples: Sequence[Summary]) -> str:
     if len(named) > 1:
         raise UserError(_("A run tunes one model. Name just one."))
     if named:
-        return adapters.model_named(named[0])
+        return naming.model_named(named[0])
     parents = Summary.objects.select_related("system").defer("text").in_bulk({s.parent_id for s in examples} - {None})
     wins = Counter(filter(None, (parents.get(each.parent_id, each).system.model for each in examples)))
     if not wins:

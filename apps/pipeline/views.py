@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from apps.annotation.access import Right, study_page
 from apps.annotation.models import Rater
+from apps.catalogue.pools import TITLES
 from apps.core.commands import names
 from apps.core.web import download, errors_on, page_of, researcher, whole_number
 from apps.corpus.models import Corpus
@@ -101,11 +102,10 @@ def _finished(run: Run) -> QuerySet[Selection]:
 
 
 def _picks_shown(request: HttpRequest, run: Run) -> tuple[str, dict[str, Any]]:
-    titles = {"writers": _("Writers"), "askers": _("Askers"), "responders": _("Responders"), "judges": _("Judges")}
     return "run", {
         "current": picks.current_system(run.corpus_id),
         "wins": runs.wins(run),
-        "parts": {titles[part]: run.settings[part] for part in PARTS if run.settings[part]},
+        "parts": {str(TITLES[part]): run.settings[part] for part in PARTS if run.settings[part]},
         "page": page_of(request, _finished(run)),
         "has_reference": run.corpus.systems.filter(name="reference").exists(),
     }
