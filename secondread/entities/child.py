@@ -1,12 +1,10 @@
 """The other end of `pretrained.Taggers`: loads one tagger, and tags texts until its parent goes away."""
 
 from collections.abc import Sequence
-from multiprocessing.connection import Connection
 from typing import Any
 
-from secondread.engines.base import failed
 from secondread.engines.hub import ModelFiles
-from secondread.engines.serving import serving
+from secondread.engines.serving import Parent, serving
 from secondread.entities.records import Span
 
 _BATCH = 16
@@ -36,17 +34,15 @@ def tag(tagger: Any, texts: Sequence[str]) -> list[list[Span]]:
     return [spans.get(text, []) for text in texts]
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(parent: Parent) -> None:
     tagger = None
     while True:
-        files, texts = pipe.recv()
-        try:
-            tagger = tagger or load(files)
-            pipe.send(tag(tagger, texts))
-        except Exception as error:  # Whatever a model's files lack, the user is to be told.
-            pipe.send(failed(files.name, error))
+        files, texts = parent.pipe.recv()
+        parent.model = files.name
+        tagger = tagger or load(files)
+        parent.pipe.send(tag(tagger, texts))
 
 
 if __name__ == "__main__":
     with serving() as parent:
-        _serve(parent.pipe)
+        _serve(parent)

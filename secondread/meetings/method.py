@@ -58,7 +58,10 @@ class Meetings:
 
     def run(self, dialogues: Sequence[Dialogue]) -> list[Outcome]:
         longest = self._settings.summary_tokens or max([USUAL_TOKENS, *(n for _, n in self._generators.lengths)])
-        frame = partial(self._prompt, text="", tokens=longest)
+
+        def frame(dialogue: Dialogue) -> str:
+            return max((self._prompt(dialogue, "", longest, part=part) for part in (False, True)), key=len)
+
         meetings = self._reader.measure(dialogues, frame, round(_TO_FINISH * longest))
         outcomes = [
             Outcome(passages=list(each.meeting.passages), chunks=[(c.start, c.stop) for c in each.meeting.chunks])
@@ -102,15 +105,15 @@ class Meetings:
         """A trained generator tends to stop early, so it is held to the length of the references."""
         whole = self._settings.summary_tokens or self._generators.length_for(sum(measured.counts))
         tokens = whole if parts == 1 else max(_FEWEST_TOKENS, round(whole / parts))
-        prompt = self._prompt(measured.meeting.dialogue, text=measured.meeting.text(part), tokens=tokens)
+        prompt = self._prompt(measured.meeting.dialogue, measured.meeting.text(part), tokens, part=parts > 1)
         if self._generators.instructed:
             return Generate(prompt, round(_TO_FINISH * tokens))
         least = tokens if self._generators.lengths else 0
         return Draw(prompt, round(_TO_FINISH * tokens), 1, self._settings.beams, min_tokens=least, no_repeat=_NO_REPEAT)
 
-    def _prompt(self, dialogue: Dialogue, *, text: str, tokens: int) -> str:
+    def _prompt(self, dialogue: Dialogue, text: str, tokens: int, *, part: bool) -> str:
         instructed = self._generators.instructed
-        return prompts.instructed(text, dialogue.language, tokens) if instructed else prompts.bare(text)
+        return prompts.instructed(text, dialogue.language, tokens, part=part) if instructed else prompts.bare(text)
 
     def _score(self, dialogue: Dialogue, outcome: Outcome) -> None:
         references = tuple(text for name, text in dialogue.summaries.items() if is_reference(name) and text)

@@ -1,7 +1,7 @@
 """What a generator reads."""
 
 _WORDS_PER_TOKEN = 0.6
-_INSTRUCTIONS = {
+_WHOLE = {
     "en": (
         "Above is a meeting, or passages from one. Write its minutes as one paragraph of at most {words} words, in its "
         "own language and in the third person: what was discussed, what was decided, and who will do what. Add nothing "
@@ -13,6 +13,19 @@ _INSTRUCTIONS = {
         "fera quoi. N’ajoutez rien qui n’ait été dit."
     ),
 }
+# Asked for a part's minutes, a model tells how the meeting began and ended in each.
+_PART = {
+    "en": (
+        "Above is an excerpt from a longer meeting. In at most {words} words, in its own language and in the third "
+        "person, report the main points made in this excerpt, and anything decided. Start directly with the first "
+        "point. Add nothing that was not said."
+    ),
+    "fr": (
+        "Le texte ci-dessus est un extrait d’une réunion plus longue. En {words} mots au plus, à la troisième "
+        "personne, rapportez les principaux points de cet extrait et ce qui y est décidé. Commencez directement par le "
+        "premier point. N’ajoutez rien qui n’ait été dit."
+    ),
+}
 
 
 def bare(text: str) -> str:
@@ -20,9 +33,10 @@ def bare(text: str) -> str:
     return f"Summarize: {text}"
 
 
-def instructed(text: str, language: str, tokens: int) -> str:
+def instructed(text: str, language: str, tokens: int, *, part: bool) -> str:
+    instructions = _PART if part else _WHOLE
     words = max(10, round(tokens * _WORDS_PER_TOKEN / 10) * 10)
-    return f"{text}\n\n{_INSTRUCTIONS.get(language, _INSTRUCTIONS['en']).format(words=words)}"
+    return f"{text}\n\n{instructions.get(language, instructions['en']).format(words=words)}"
 
 
 def to_restore(text: str) -> str:

@@ -45,7 +45,8 @@ class Settings(Recipe):
     @model_validator(mode="before")
     @classmethod
     def _keeping_needs_an_extractor(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return {"extractors": Kind.COSINE} | values if "keep" in values else values
+        keeps = as_list(values.get("keep", 0)) not in (["0"], [0], (0,))
+        return {"extractors": Kind.COSINE} | values if keeps else values
 
     @property
     def readings(self) -> list[Reading]:

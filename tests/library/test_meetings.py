@@ -205,6 +205,15 @@ def test_every_part_is_summarised_and_each_sentence_leads_to_its_passage():
     assert outcome.summaries["all"].text.startswith("Item0 is point0. Item3")
 
 
+def test_a_model_is_told_when_it_has_only_a_part():
+    _outcomes, requests = run([long_meeting()], extractors="all,cosine")
+    assert ["an excerpt from a longer meeting" in request.prompt for request in requests] == [True] * 4 + [False]
+
+
+def test_keeping_some_chunks_needs_an_extractor_and_keeping_none_does_not():
+    assert [Settings(keep=keep).readings[0].name for keep in ("0", 0, [0], "5")] == ["all", "all", "all", "cosine-5"]
+
+
 def test_overlap_and_rouge_need_a_reference():
     known = long_meeting(summaries={"reference": "Item100 is point100."})
     [scored, unscored], _requests = run([known, long_meeting()], extractors="oracle,lead", keep=1)

@@ -34,7 +34,7 @@ _AIMS = {
 
 class MeetingForm(ExperimentForm):
     method, page = Run.Method.MEETING, "pipeline/meetings/new.html"
-    NUMBERS = ("summary_tokens", "context", "passage", *ExperimentForm.NUMBERS, "further_epochs", "denoising")
+    NUMBERS = ("summary_tokens", "context", "passage", *ExperimentForm.NUMBERS, "further_epochs", "parts", "denoising")
     _COMPARING = ("extractors", "chunks", "keep", "redundancy", "training", "cross")
 
     aim = forms.ChoiceField(label=_("What do you need?"), widget=forms.RadioSelect)
@@ -59,6 +59,7 @@ class MeetingForm(ExperimentForm):
     context = whole(_("Most tokens read at once"))
     passage = whole(_("Passage’s length, in characters"))
     further_epochs = whole(_("Further epochs, on extracts"))
+    parts = whole(_("Parts to learn from"), _("Of each meeting, when every part is read."))
     denoising = whole(_("Denoising windows"), _("For each meeting, before training."))
 
     def __init__(self, data: Any, files: Any = None, *, corpus: Corpus) -> None:
