@@ -15,6 +15,7 @@ from django.urls import reverse
 
 from apps.annotation import people
 from apps.annotation.models import Invitation, Rater, Study
+from apps.core import prepared
 
 _LINKS = "links"
 
@@ -96,7 +97,7 @@ def study_page(right: Right) -> Callable[[Callable[..., HttpResponseBase]], Call
 
 
 def _invitation(link: int) -> Invitation | None:
-    return next(iter(Invitation.objects.select_related("rater__study").filter(id=link)), None)
+    return prepared.get(Invitation, link, related=("rater", "study"))
 
 
 def _as_administrator(study_id: int, right: Right, user: User) -> Rater | None:

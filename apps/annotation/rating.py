@@ -13,6 +13,7 @@ from apps.annotation import answers, seating
 from apps.annotation.answers import Invalid, Judgments
 from apps.annotation.design import Design, design_of
 from apps.annotation.models import Answer, Assignment, Rater
+from apps.core import prepared, sql
 from secondread.errors import UserError
 from secondread.language import numeral
 from secondread.text import clean
@@ -71,7 +72,7 @@ def submit(rater: Rater, submission: Submission) -> Step:
     seating.lock(rater)
     if reason := why_barred(rater):
         raise Conflict(_("{reason}, so that answer was not saved.").format(reason=reason.removesuffix(".")))
-    assignment = next(iter(Assignment.objects.select_for_update().filter(id=submission.assignment)), None)
+    assignment = prepared.get(Assignment, submission.assignment, lock=True)
     if assignment is None:
         raise Conflict(_("That item went to someone else, or the study was changed, so that answer was not saved."))
     if assignment.rater_id != rater.id:
@@ -164,20 +165,11 @@ def _save(rater: Rater, design: Design, assignment: Assignment, given: Judgments
     if rater.started_at is None:
         rater.started_at = now
         Rater.objects.filter(id=rater.id, started_at=None).update(started_at=now)
-    Answer.objects.bulk_create(
-        Answer(assignment_id=assignment.id, question_id=question, slot_id=slot, value=value)
-        for question, rows in given.items()
-        for slot, value in rows
-    )
-    assignment.state = after
-    Assignment.objects.filter(id=assignment.id).update(
-        state=after,
-        seat=seat,
-        comment=comment,
-        version=assignment.version + 1,
-        saved_at=now,
-        seconds=assignment.seconds or round((now - assignment.shown_at).total_seconds(), 3),
-    )
+    rows = [(assignment.id, question, slot, value) for question, own in given.items() for slot, value in own]
+    sql.insert(Answer, ("assignment_id", "question_id", "slot_id", "value"), rows)
+    seconds = assignment.seconds or round((now - assignment.shown_at).total_seconds(), 3)
+    changes = {"state": after, "seat": seat, "comment": comment, "saved_at": now, "seconds": seconds}
+    prepared.update(assignment, **changes, version=assignment.version + 1)
 
 
 def _advance(rater: Rater, current: Assignment | None) -> Assignment | None:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from apps.annotation.design import Known, Phase, design_of
 from apps.annotation.models import Assignment, Item, Rater, Study
 from apps.annotation.review.models import Worksheet
-from apps.core import sql
+from apps.core import prepared, sql
 
 LEASE = timedelta(minutes=30)
 DRAFT_LEASE = timedelta(days=3)
@@ -148,8 +148,8 @@ def _shuffled(slots: list[int]) -> list[int]:
 
 
 def _open(rater: Rater, phase: Phase, item: int, slots: list[int], seat: int | None) -> Assignment:
-    return Assignment.objects.create(
-        rater_id=rater.id, item_id=item, phase=phase.place, seat=seat, order=slots, shown_at=timezone.now()
+    return prepared.create(
+        Assignment(rater_id=rater.id, item_id=item, phase=phase.place, seat=seat, order=slots, shown_at=timezone.now())
     )
 
 

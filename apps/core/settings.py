@@ -22,6 +22,7 @@ SECRET_KEY = lazy(cache((DATA_HOME / "secret-key").read_text), str)()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(SITE_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
+SESSION_ENGINE = "apps.core.sessions"
 SESSION_COOKIE_NAME = "secondread_session"
 CSRF_COOKIE_NAME = "secondread_csrf"
 SESSION_COOKIE_AGE = 30 * 24 * 3600
@@ -71,6 +72,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "apps.core.templatetags.display",
+                "apps.core.templatetags.fixed",
             ],
         },
     }

@@ -7,14 +7,14 @@ from django.db import connection
 from django.db.models import Model
 
 
-def rows(statement: str, *parameters: int) -> list[tuple[Any, ...]]:
+def rows(statement: str, *parameters: Any) -> list[tuple[Any, ...]]:
     """A statement must be valid in both SQLite and PostgreSQL."""
     with connection.cursor() as cursor:
         cursor.execute(statement, parameters)
         return cursor.fetchall() if cursor.description else []
 
 
-def column(statement: str, *parameters: int) -> list[Any]:
+def column(statement: str, *parameters: Any) -> list[Any]:
     return [row[0] for row in rows(statement, *parameters)]
 
 
