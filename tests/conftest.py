@@ -1,14 +1,25 @@
 from pathlib import Path
 
+import dj_database_url
 import pytest
+from django.conf import settings
 
 from apps.core.home import create_home
+from tests import services
+from tests.services import postgres, redis  # noqa: F401
 from tests.system.site import Site
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _home():
     create_home()
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if services.IN_USE:
+        server = dj_database_url.parse(request.getfixturevalue("postgres").new_database())
+        settings.DATABASES["default"] |= {key: server[key] for key in ("NAME", "USER", "PASSWORD", "HOST", "PORT")}
 
 
 @pytest.fixture(scope="session")
@@ -20,8 +31,10 @@ def public_data():
 
 
 @pytest.fixture
-def site(tmp_path):
+def site(tmp_path, request):
     """A separate installation, driven through its command."""
     site = Site(tmp_path)
+    if services.IN_USE:
+        site.use(request.getfixturevalue("postgres"), request.getfixturevalue("redis"))
     yield site
     site.stop()

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import os
-import socket
+import sqlite3
 import subprocess
 import sys
 import time
@@ -12,9 +12,11 @@ from pathlib import Path
 from urllib.parse import urlencode, urljoin
 
 import psutil
+import psycopg
 
 from tests import samples
 from tests.pages import Page
+from tests.services import free_port
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -36,9 +38,24 @@ class Site:
         self.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every command compiles the project again.
         self.server = None
         self.patience = 240
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.address = f"http://127.0.0.1:{self.port}"
+
+    def use(self, postgres=None, redis=None):
+        """The two settings, for servers from `tests.services`. The database is a new one."""
+        if postgres:
+            self.environment["DATABASE_URL"] = postgres.new_database()
+        if redis:
+            self.environment["BROKER_URL"] = redis.url
+        return self
+
+    def query(self, statement):
+        """Rows from its database, whichever that is."""
+        url = self.environment.get("DATABASE_URL")
+        connection = psycopg.connect(url) if url else sqlite3.connect(self.home / "secondread.sqlite3", timeout=30)
+        with contextlib.closing(connection), connection:
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else []
 
     def attempt(self, *arguments):
         command = [*self.program, *map(str, arguments)]
