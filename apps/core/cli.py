@@ -12,7 +12,7 @@ from secondread.errors import UserError
 
 COMMANDS = (
     "demo", "serve", "worker", "account", "import", "export", "models", "run", "compare", "tables", "study",
-    "agreement", "score", "plan", "consort",
+    "agreement", "score", "plan", "consort", "doctor",
 )  # fmt: skip
 
 

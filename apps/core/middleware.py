@@ -1,6 +1,8 @@
 from collections.abc import Callable
 from typing import cast
 
+from django.conf import settings
+from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse
 from django.middleware.locale import LocaleMiddleware
 from django.utils import translation
@@ -10,6 +12,18 @@ from secondread.language import speaking
 View = Callable[[HttpRequest], HttpResponse]
 
 POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
+
+
+def behind_tls(get_response: View) -> View:
+    """With an https address, a request came over TLS unless the proxy says not. A silent proxy then causes no loop."""
+    if not settings.BEHIND_TLS:
+        raise MiddlewareNotUsed
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        request.META["wsgi.url_scheme"] = "http" if request.META.get("HTTP_X_FORWARDED_PROTO") == "http" else "https"
+        return get_response(request)
+
+    return middleware
 
 
 def private_pages(get_response: View) -> View:

@@ -1,4 +1,4 @@
-"""Model instances through statements that are written once. The ORM builds each anew, which takes longer than to run it.
+"""Model instances through statements that are written once. The ORM takes longer to build one than to run it.
 
 It is for the rating loop. No signal is sent, and no `auto_now` applies.
 """

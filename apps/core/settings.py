@@ -21,7 +21,10 @@ DEBUG = False
 SECRET_KEY = lazy(cache((DATA_HOME / "secret-key").read_text), str)()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(SITE_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
+BEHIND_TLS = SITE_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = BEHIND_TLS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if BEHIND_TLS else 0
 SESSION_ENGINE = "apps.core.sessions"
 SESSION_COOKIE_NAME = "secondread_session"
 CSRF_COOKIE_NAME = "secondread_csrf"
@@ -42,6 +45,7 @@ INSTALLED_APPS = [
     "apps.site",
 ]
 MIDDLEWARE = [
+    "apps.core.middleware.behind_tls",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "apps.core.middleware.private_pages",
@@ -143,9 +147,9 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "formatters": {"plain": {"()": "apps.core.logs.Formatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # Its warnings give the path of each refused request, and a sign-in link's path is a secret.
-    "loggers": {"django": {"level": "ERROR"}},
+    # It would warn of every refused request. Its own handlers only mail errors, or print them in full.
+    "loggers": {"django": {"level": "ERROR", "handlers": []}},
 }

@@ -15,6 +15,7 @@ from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
+from gunicorn.glogging import Logger
 
 from secondread.errors import UserError
 
@@ -34,7 +35,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     return listener, f"http://{names[0]}:{port}"
 
 
-def serve(listener: socket.socket, ready: Callable[[], None]) -> None:
+def serve(listener: socket.socket, ready: Callable[[], None], *, worker: bool) -> None:
     """Runs until it is told to stop."""
     options = {
         "bind": f"fd://{listener.detach()}",
@@ -43,11 +44,13 @@ def serve(listener: socket.socket, ready: Callable[[], None]) -> None:
         "threads": 4,
         "preload_app": True,
         "graceful_timeout": 5,
-        "loglevel": "warning",
+        "loglevel": "error",
+        "logger_class": _Logger,
         "control_socket_disable": True,
         "when_ready": lambda arbiter: ready(),
     }
-    _Supervisor(_Site(options)).run()
+    connections.close_all()  # A connection must not cross a fork.
+    (_Supervisor if worker else Arbiter)(_Site(options)).run()
 
 
 def _own_addresses() -> list[str]:
@@ -55,6 +58,14 @@ def _own_addresses() -> list[str]:
     return [
         a.address for a in addresses if a.family == socket.AF_INET and not a.address.startswith(("127.", "169.254."))
     ]
+
+
+class _Logger(Logger):
+    def setup(self, cfg: Any) -> None:
+        """gunicorn's errors go through our handler, which leaves out what was asked for."""
+        super().setup(cfg)
+        self.error_log.handlers.clear()
+        self.error_log.propagate = True
 
 
 class _Site(BaseApplication):
@@ -78,7 +89,6 @@ class _Supervisor(Arbiter):
     _celery: subprocess.Popen | None = None
 
     def manage_workers(self) -> None:
-        connections.close_all()  # A connection must not cross a fork.
         super().manage_workers()
         if self._celery is None or self._celery.poll() is not None:
             command = [sys.executable, "-P", "-m", "secondread", "worker", "--exit-with-parent"]

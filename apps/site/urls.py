@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 
 from apps.core.api import unknown_route
-from apps.site import views
+from apps.site import health, views
 from apps.site.openapi import views as openapi
 
 urlpatterns = [
@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("apps.core.urls")),
     path("", views.home, name="home"),
     path("corpora/<int:corpus_id>/delete/", views.delete_corpus, name="delete-corpus"),
+    path("health/", health.health, name="health"),
     path("api/", openapi.index),
     path("api/docs/", openapi.reference, name="api-reference"),
     path("api/schema/", openapi.schema),

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from multiprocessing.connection import Connection
 from secondread.engines.base import ModelError, failed
 from secondread.language import speaking
 from secondread.lifeline import exit_with_parent
+from secondread.tracebacks import outline
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Parent:
         except ModelError as error:
             self.pipe.send(error)
         except Exception as error:
-            traceback.print_exc()
+            print(outline(error), file=sys.stderr)
             self.pipe.send(failed(self.model, error))
 
 
