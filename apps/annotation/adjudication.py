@@ -18,6 +18,7 @@ from apps.annotation.checklist import marks
 from apps.annotation.design import design_of
 from apps.annotation.models import Adjudication, Answer, Assignment, Item, Question, Rater, Study
 from apps.annotation.rating import Conflict, Submission, checked_comment
+from apps.core import sql
 from secondread.agreement.ratings import Kind
 
 Tallies = dict[int, Counter[Judgment]]
@@ -104,7 +105,7 @@ def case(study: Study, item_id: int) -> Case | None:
 def settle(adjudicator: Rater, submission: Submission) -> None:
     """The submission's `assignment` is the item's id. Earlier versions are kept."""
     study = adjudicator.study
-    Item.objects.select_for_update().filter(id=submission.assignment).exists()
+    sql.lock(Study, study.id)
     if (found := case(study, submission.assignment)) is None:
         raise Conflict(_("That item is not in dispute, or still awaits a rating, so that answer was not saved."))
     shown, comment = found.shown, checked_comment(submission.comment)

@@ -5,7 +5,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.annotation import seating
-from apps.annotation.models import Rater
+from apps.annotation.models import Rater, Study
+from apps.core import sql
 from secondread.errors import UserError
 from secondread.text import clean
 
@@ -38,6 +39,7 @@ def restore(rater: Rater) -> None:
 
 
 def _set(rater: Rater, *, excluded: bool) -> None:
+    sql.lock(Study, rater.study_id)
     if not Rater.objects.filter(id=rater.id, excluded=not excluded).update(excluded=excluded):
         raise UserError(
             _("{name} is already excluded.").format(name=rater)

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from apps.annotation import seating
 from apps.annotation.models import Invitation, Rater, Study
+from apps.core import sql
 from apps.corpus.queries import checked_name, named
 from secondread.errors import UserError
 
@@ -46,6 +47,7 @@ def invite(
         raise UserError(_("A review has no adjudication: each signature stands on its own."))
     if not 1 <= max(count, len(names)) <= MOST_LINKS:
         raise UserError(_("Ask for 1 to {most} links at a time.").format(most=MOST_LINKS))
+    sql.lock(Study, study.id)
     taken = {name.casefold() for name in study.raters.values_list("name", flat=True)}
     chosen = [checked_name(name, "rater") for name in names]
     for name in chosen:
@@ -69,6 +71,7 @@ def renew(rater: Rater, *, address: str, days: int = DEFAULT_DAYS) -> Link:
         raise UserError(_("A model takes no link, nor does an annotator of a study whose ratings were imported."))
     if not 0 <= days <= MOST_DAYS:
         raise UserError(_("A link lasts from 1 to {most} days, or 0 for no end.").format(most=MOST_DAYS))
+    sql.lock(Study, rater.study_id)
     Invitation.objects.filter(rater=rater).delete()
     Rater.objects.filter(id=rater.id).update(active=True)
     secret = Invitation.issue(rater=rater, expires_at=timezone.now() + timedelta(days=days) if days else None)
@@ -78,6 +81,7 @@ def renew(rater: Rater, *, address: str, days: int = DEFAULT_DAYS) -> Link:
 @transaction.atomic
 def revoke(rater: Rater) -> None:
     """Ends someone's access at once. Their ratings stay, and the item they had open goes back to the others."""
+    sql.lock(Study, rater.study_id)
     Rater.objects.filter(id=rater.id).update(active=False)
     Invitation.objects.filter(rater=rater).delete()
     seating.release(rater)
@@ -87,6 +91,7 @@ def revoke(rater: Rater) -> None:
 def add_account(study: Study, user: User, *, role: str) -> Rater:
     if role not in ACCOUNT_ROLES:
         raise UserError(_("An account's role is {roles}.").format(roles=_(" or ").join(ACCOUNT_ROLES)))
+    sql.lock(Study, study.id)
     clash = study.raters.filter(name__iexact=user.username).exists()
     name = f"{user.username} (account)" if clash else user.username
     changes = {"role": role, "active": True}

@@ -27,6 +27,7 @@ _SAVE = f"UPDATE annotation_rater SET {', '.join(f'{name} = %s' for name in _COU
 
 def lock(rater: Rater) -> None:
     """Makes one rater's two tabs take turns, and reads their counters afresh."""
+    sql.lock(Study, rater.study_id)  # As does all else that moves its seats, or deletes its items.
     [(rater.excluded, *counters)] = sql.rows(_LOCK, rater.id)
     vars(rater).update(zip(_COUNTERS, counters, strict=True))
 

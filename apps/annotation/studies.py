@@ -44,6 +44,7 @@ def open_study(name: str, definition: Definition, *, owner: User | None) -> Stud
 def new_study(name: str, *, owner: User | None, **fields: Any) -> Study:
     """The row alone."""
     name = queries.checked_name(name, "study")
+    sql.reserve(Study, name)
     if Study.objects.filter(name__iexact=name).exists():
         raise UserError(_('There is already a study named "{name}".').format(name=name))
     study = Study.objects.create(name=name, **fields)

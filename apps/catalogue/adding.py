@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
 from apps.catalogue import keys, naming, tuned
 from apps.catalogue.models import NAME_LENGTH, AddedModel, ModelPool, Trial
+from apps.core import sql
 from secondread.engines import hardware, hub
 from secondread.engines.endpoint import Endpoint
 from secondread.errors import UserError, validated
@@ -75,7 +76,8 @@ def add(values: Any, *, kind: str = "", user: User | None) -> AddedModel:
     model = AddedModel(name=given.name, kind=kind or kind_of(given.source, served=bool(given.served_model)))
     check_may_manage(model.kind, user)
     _fill(model, given)
-    model.name = _free_name(given.name or hub.short_name(model.served_model or model.source))
+    sql.reserve(AddedModel, name := given.name or hub.short_name(model.served_model or model.source))
+    model.name = _free_name(name)
     model.save()
     return model
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from apps.catalogue import naming
 from apps.catalogue.models import NAME_LENGTH, ModelPool
+from apps.core import sql
 from apps.corpus.queries import named
 from secondread.errors import UserError
 from secondread.quartz.settings import PARTS
@@ -50,6 +51,7 @@ def save(pool: ModelPool, *, name: str, models: Sequence[str] = (), **parts: Seq
     name = " ".join(clean(name).split())
     if not 0 < len(name) <= NAME_LENGTH:
         raise UserError(_("A name needs 1 to {most} characters.").format(most=NAME_LENGTH))
+    sql.reserve(ModelPool, name)
     if ModelPool.objects.filter(name__iexact=name).exclude(id=pool.id).exists():
         raise UserError(_("There is already a pool named {name}.").format(name=name))
     chosen: Mapping[str, list[str]] = {part: _distinct(parts.get(part, models)) for part in PARTS}

@@ -16,6 +16,7 @@ from pydantic import BaseModel, Field
 
 from apps.catalogue import adding, naming
 from apps.catalogue.models import Trial
+from apps.core import sql
 from secondread.engines.base import Generate, ModelError, Score
 from secondread.engines.endpoint import Endpoint, probe
 from secondread.engines.hardware import has_large_gpu
@@ -97,6 +98,7 @@ def ask(name: str, *, user: User) -> None:
 @transaction.atomic
 def create(name: str, queue: str = "") -> Trial:
     """With no queue, it is for the calling process to perform."""
+    sql.reserve(Trial, name)
     Trial.objects.filter(model=name).delete()
     return Trial.objects.create(model=name, queue=queue, language=spoken_language())
 

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from apps.annotation.definition import template_setting
 from apps.consort.models import ChecklistVersion, OwnChecklist
+from apps.core import sql
 from secondread.consort.checklists import BUILT_IN, Checklist, Criterion, built_in, stock
 from secondread.errors import UserError, validated
 from secondread.formats.source import Source
@@ -97,6 +98,7 @@ def checked(values: Mapping[str, Any], where: str = "") -> Checklist:
 @transaction.atomic
 def create(checklist: Checklist, *, author: User | None) -> Entry:
     name = " ".join(checklist.name.split())
+    sql.reserve(OwnChecklist, fold(name))
     if fold(name) in BUILT_IN or OwnChecklist.objects.filter(key=fold(name)).exists():
         raise UserError(_("There is already a checklist named {name}. Give this one another name.").format(name=name))
     return _add(OwnChecklist.objects.create(name=name, key=fold(name), creator=author), checklist, 1, author)

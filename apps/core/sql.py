@@ -18,6 +18,18 @@ def column(statement: str, *parameters: Any) -> list[Any]:
     return [row[0] for row in rows(statement, *parameters)]
 
 
+def lock(model: type[Model], key: int) -> None:
+    """Until this transaction ends, others that lock the same row wait. On SQLite, all transactions do that anyway."""
+    if connection.vendor == "postgresql":
+        rows(f"SELECT 1 FROM {model._meta.db_table} WHERE id = %s FOR NO KEY UPDATE", key)
+
+
+def reserve(model: type[Model], name: str) -> None:
+    """As `lock`, for a row that may not exist yet. It goes before the check that there is none of that name."""
+    if connection.vendor == "postgresql":
+        rows("SELECT pg_advisory_xact_lock(hashtext(%s), hashtext(%s))", model._meta.db_table, name.casefold())
+
+
 def insert(model: type[Model], columns: Sequence[str], values: Sequence[Sequence[Any]]) -> int:
     """No defaults apply, and JSON goes in as text. Returns the number of rows."""
     names = ", ".join(map(connection.ops.quote_name, columns))

@@ -88,6 +88,7 @@ def import_bundle(bundle: Bundle, *, corpus: str, options: Options) -> Imported:
     plan = plan_import(bundle, corpus=corpus, options=options)
     with recordings.written(bundle.recordings) as audio, transaction.atomic():
         imported = Imported(Corpus.objects.get_or_create(name=plan.corpus)[0], notes=plan.notes)
+        sql.lock(Corpus, imported.corpus.id)
         for parsed in plan.files:
             _import_file(imported, parsed, plan.options)
         for recording, file, key in zip(audio, bundle.recordings, plan.owners, strict=True):

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from apps.core import sql
 from apps.pipeline.models import Prompt
 from secondread import prompts
 from secondread.errors import UserError
@@ -30,6 +31,7 @@ def current(task: str) -> Prompt:
 
 @transaction.atomic
 def save(task: str, body: prompts.Task, *, author: User | None = None) -> Prompt:
+    sql.reserve(Prompt, task)
     latest = Prompt.objects.filter(task=task).first()
     if latest and latest.body == asdict(body):
         return latest

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from apps.annotation.judging import documents_to_judge
 from apps.catalogue import pools
 from apps.catalogue.destinations import Destinations
+from apps.core import sql
 from apps.corpus.models import Corpus, System
 from apps.corpus.queries import require
 from apps.pipeline import adapters, judging, planning
@@ -128,6 +129,7 @@ def queue(
     run: Run, documents: Mapping[int, list[str]], candidates: Sequence[System] = (), examples: Mapping[int, int] = {}
 ) -> Run:
     """A document that has a problem already starts out failed."""
+    sql.reserve(Run, run.fingerprint)
     if same := Run.objects.filter(fingerprint=run.fingerprint, state__in=Run.ACTIVE).first():
         return same
     run.language = spoken_language()

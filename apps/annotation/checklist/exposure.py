@@ -13,6 +13,7 @@ from apps.annotation.checklist.models import Exposure
 from apps.annotation.design import design_of
 from apps.annotation.models import Assignment, Rater, Study
 from apps.annotation.stored import Catalogue
+from apps.core import sql
 from secondread.consort.records import Verdict
 
 
@@ -59,6 +60,7 @@ def open_verdicts(rater: Rater, assignment_id: int) -> Assignment:
 @transaction.atomic
 def reveal(rater: Rater) -> None:
     """They are about to see the answers on abstracts that they have not reviewed. Any that they then do is assisted."""
+    sql.lock(Study, rater.study_id)
     Rater.objects.filter(id=rater.id).update(revealed=True)
     for assignment in rater.assignments.exclude(state=Assignment.State.RATED):  # It may be open in another tab.
         _record(rater.study, assignment, before="")

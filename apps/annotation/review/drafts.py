@@ -11,9 +11,10 @@ from django.utils.translation import gettext as _
 
 from apps.annotation import blind, rating, seating
 from apps.annotation.answers import Invalid
-from apps.annotation.models import Assignment, Rater
+from apps.annotation.models import Assignment, Rater, Study
 from apps.annotation.review.models import Worksheet, stamp
 from apps.annotation.review.sheets import Sheet, fresh_sheet, stored_sheet
+from apps.core import sql
 from secondread.errors import UserError
 from secondread.review.work import Work, steps
 
@@ -55,8 +56,9 @@ def open_sheet(rater: Rater, assignment: Assignment) -> Opened:
 
 @transaction.atomic
 def _open(rater: Rater, assignment: Assignment, fresh: Sheet | None) -> Opened:
+    sql.lock(Study, rater.study_id)
     now = timezone.now()
-    saved = Worksheet.objects.select_for_update().filter(assignment=assignment).first()
+    saved = Worksheet.objects.filter(assignment=assignment).first()
     if saved is None:
         saved = Worksheet(assignment=assignment, seen_at=now, history=[{"did": "opened", "at": stamp(now)}])
     if saved.revision or assignment.state == Assignment.State.RATED:
