@@ -77,9 +77,9 @@ class Site:
         self.run("study", "create", name, "--corpus", "calls", "--protocol", protocol, "--systems", systems, *options)
         return self.run("study", "invite", name, "--count", links)["links"]
 
-    def start(self, command="serve"):
+    def start(self, command="serve", *options):
         """Returns the sign-in link."""
-        arguments = [*self.program, command, "--port", str(self.port)]
+        arguments = [*self.program, command, "--port", str(self.port), *options]
         self.server = subprocess.Popen(
             arguments, env=self.environment, cwd=self.folder, stdout=subprocess.PIPE, text=True
         )
