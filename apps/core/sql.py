@@ -33,8 +33,12 @@ def reserve(model: type[Model], name: str) -> None:
 def insert(model: type[Model], columns: Sequence[str], values: Sequence[Sequence[Any]]) -> int:
     """No defaults apply, and JSON goes in as text. Returns the number of rows."""
     names = ", ".join(map(connection.ops.quote_name, columns))
+    into = f"{model._meta.db_table} ({names})"
     with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({', '.join(['%s'] * len(columns))})", values
-        )
+        if connection.vendor == "postgresql" and len(values) > 1:
+            with connection.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
+                for row in values:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})", values)
     return len(values)
