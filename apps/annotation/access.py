@@ -7,15 +7,17 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
+from django.contrib.auth.signals import user_logged_in
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
+from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
 
-from apps.annotation import people
-from apps.annotation.models import Invitation, Rater, Study
-from apps.core import prepared
+from apps.annotation import people, veil
+from apps.annotation.models import Invitation, LinkHolder, Rater, Study
+from apps.core import audit, prepared
 
 _LINKS = "links"
 
@@ -50,6 +52,20 @@ def allowed(study_id: int, right: Right, *, invitation: Invitation | None, user:
     return _as_administrator(study_id, right, user) if user.is_superuser else None
 
 
+def admit(rater: Rater, right: Right, user: Any, *, summaries: bool) -> None:
+    """Once a visitor is `allowed`. With `summaries`, the route shows some with their systems."""
+    if rater.user_id is None:
+        name_in_log(rater)
+    if right is Right.READ:
+        veil.check_results(user, rater.study)
+    if summaries:
+        veil.check_corpus(user, rater.study.corpus_id)
+
+
+def name_in_log(rater: Rater) -> None:
+    audit.note(who=rater.name, via=audit.Via.LINK)
+
+
 def start_page(rater: Rater) -> str:
     route = "rate" if Right.RATE.held_by(rater) else "disputes" if Right.ADJUDICATE.held_by(rater) else "study"
     return reverse(route, args=[rater.study_id])
@@ -59,6 +75,15 @@ def remember_link(request: HttpRequest, invitation: Invitation) -> None:
     """A browser holds one link per study, beside any account that is signed in."""
     request.session.cycle_key()
     request.session[_LINKS] = request.session.get(_LINKS, {}) | {str(invitation.rater.study_id): invitation.id}
+    if request.user.is_authenticated:
+        LinkHolder.objects.get_or_create(rater=invitation.rater, user=request.user)
+
+
+@receiver(user_logged_in)
+def _hold_links(request: HttpRequest, user: User, **signal: Any) -> None:
+    """For someone who opens their link first, and signs in afterwards."""
+    for rater in linked_raters(request):
+        LinkHolder.objects.get_or_create(rater=rater, user=user)
 
 
 def forget_link(request: HttpRequest, study_id: int) -> None:
@@ -72,7 +97,9 @@ def linked_raters(request: HttpRequest) -> list[Rater]:
     return [invitation.rater for invitation in invitations if invitation and not invitation.expired]
 
 
-def study_page(right: Right) -> Callable[[Callable[..., HttpResponseBase]], Callable[..., HttpResponseBase]]:
+def study_page(
+    right: Right, *, summaries: bool = False
+) -> Callable[[Callable[..., HttpResponseBase]], Callable[..., HttpResponseBase]]:
     """Guards a view, which gets the visitor's `Rater` in place of the study's id."""
 
     def decorate(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
@@ -84,7 +111,10 @@ def study_page(right: Right) -> Callable[[Callable[..., HttpResponseBase]], Call
             # A dead link never falls back on the account: the open item would be answered under another name.
             lapsed = right is Right.RATE and link and (invitation is None or invitation.expired)
             if not lapsed and (rater := allowed(study_id, right, invitation=invitation, user=request.user)):
+                admit(rater, right, request.user, summaries=summaries)
                 return view(request, rater, **kwargs)
+            if invitation and not request.user.is_authenticated:
+                name_in_log(invitation.rater)
             if right is Right.RATE and (lapsed or not (link or request.user.is_authenticated)):
                 return render(request, "annotation/signed_out.html", {"study_id": study_id, "link": link}, status=403)
             if link or request.user.is_authenticated:

@@ -18,7 +18,7 @@ from apps.annotation.checklist import marks
 from apps.annotation.design import design_of
 from apps.annotation.models import Adjudication, Answer, Assignment, Item, Question, Rater, Study
 from apps.annotation.rating import Conflict, Submission, checked_comment
-from apps.core import sql
+from apps.core import audit, sql
 from secondread.agreement.ratings import Kind
 
 Tallies = dict[int, Counter[Judgment]]
@@ -79,6 +79,7 @@ def case(study: Study, item_id: int) -> Case | None:
     items = _complete(study).filter(id=item_id)
     if (item := items.first()) is None or not _differ(tallies := _tallies(study, items)[item.id]):
         return None
+    audit.note(document=item.document_id)
     order = sorted(item.slots.values_list("id", flat=True))
     random.Random(salted_hmac("adjudication", str(item.id)).digest()).shuffle(order)
     questions = design_of(study).phases[item.phase].questions
@@ -129,6 +130,8 @@ def settle(adjudicator: Rater, submission: Submission) -> None:
         basis=found.basis,
         comment=comment,
     )
+    about = {"corpus": study.corpus, "study": study, "document": shown.item.document_id}
+    audit.record(audit.Action.CHANGED, f"item {shown.item_id} settled", **about)
 
 
 def described(study: Study, found: Case | None) -> dict[str, Any]:

@@ -171,7 +171,10 @@ class SavedDefinitionForm(Form):
     definition = FilesField(label=gettext_lazy("Definition file"), widget=forms.FileInput)
     name = forms.CharField(label=gettext_lazy("Name of the new study"), max_length=200)
     corpus = forms.ModelChoiceField(
-        Corpus.objects.all(), label=gettext_lazy("Corpus"), required=False, empty_label=gettext_lazy("As in the file")
+        Corpus.objects.exclude(kind=Corpus.Kind.EXPLANATIONS),
+        label=gettext_lazy("Corpus"),
+        required=False,
+        empty_label=gettext_lazy("As in the file"),
     )
 
 

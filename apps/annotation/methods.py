@@ -97,7 +97,8 @@ def _who_and_what(catalogue: Catalogue, report: Report) -> Iterator[str]:
     if not people:
         yield _("No person has rated them.")
         return
-    crowd, owners = (sum(map(test, people)) for test in (lambda r: bool(r.participant), lambda r: bool(r.user_id)))
+    crowd = sum(bool(rater.participant) for rater in people)
+    owners = sum(bool(rater.user_id) and rater.role != rater.Role.ANNOTATOR for rater in people)
     who = ngettext("{count} person", "{count} people", len(people)).format(count=numeral(len(people)))
     if crowd == len(people):
         who = _("{people}, all recruited through an open link").format(people=who)

@@ -181,6 +181,16 @@ class Invitation(Secret):
     rater = models.OneToOneField(Rater, models.CASCADE, related_name="invitation")
 
 
+class LinkHolder(models.Model):
+    """An account that was signed in where a personal link was opened. It is kept blind in every browser."""
+
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["rater", "user"], name="one_holder_per_account")]
+
+
 class OpenLink(Secret):
     """One link for everyone that a crowd platform sends."""
 

@@ -18,7 +18,7 @@ from apps.corpus.queries import checked_name, named
 from secondread.errors import UserError
 
 LINK_ROLES = (Rater.Role.ANNOTATOR, Rater.Role.ADJUDICATOR, Rater.Role.ANALYST)
-ACCOUNT_ROLES = (Rater.Role.OWNER, Rater.Role.ANALYST)
+ACCOUNT_ROLES = (Rater.Role.OWNER, Rater.Role.ANALYST, Rater.Role.ANNOTATOR)
 DEFAULT_DAYS = 30
 MOST_DAYS = 3650
 MOST_LINKS = 1000
@@ -92,10 +92,18 @@ def add_account(study: Study, user: User, *, role: str) -> Rater:
     if role not in ACCOUNT_ROLES:
         raise UserError(_("An account's role is {roles}.").format(roles=_(" or ").join(ACCOUNT_ROLES)))
     sql.lock(Study, study.id)
+    if role == Rater.Role.ANNOTATOR and study.raters.filter(user=user).exclude(role=role).exists():
+        raise UserError(_("{name} has had this study’s results, so cannot rate it blind.").format(name=user.username))
     clash = study.raters.filter(name__iexact=user.username).exists()
     name = f"{user.username} (account)" if clash else user.username
     changes = {"role": role, "active": True}
     return study.raters.update_or_create(user=user, defaults=changes, create_defaults=changes | {"name": name})[0]
+
+
+def open_parts(user: User) -> list[Rater]:
+    """Where an account is an annotator. Such a study is not among its own, as even the name may tell too much."""
+    parts = Rater.objects.filter(user=user, role=Rater.Role.ANNOTATOR, active=True, study__closed_at=None)
+    return list(parts.select_related("study"))
 
 
 def stored(rater: Rater) -> Rater:

@@ -10,6 +10,7 @@ from datetime import timedelta
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from apps.annotation import trail
 from apps.annotation.design import Known, Phase, design_of
 from apps.annotation.models import Assignment, Item, Rater, Study
 from apps.annotation.review.models import Worksheet
@@ -191,6 +192,7 @@ def _withdraw(assignment: Assignment) -> bool:
     if not unchanged.select_for_update().exists():
         return False
     if not unchanged.filter(_begun()).update(seat=None):  # A draft is kept, and gives up only its seat.
+        trail.keep(unchanged)
         unchanged.delete()
     if assignment.seat is not None:
         free_seat(assignment.item_id)

@@ -12,13 +12,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from apps.annotation import known, people, protocols, sampling
+from apps.annotation import known, people, protocols, sampling, trail, veil
 from apps.annotation.checklist import verdicts
 from apps.annotation.definition import Definition, read_definition
 from apps.annotation.design import design_of
-from apps.annotation.models import Item, Protocol, Rater, Study, study_opened
+from apps.annotation.models import Assignment, Item, Protocol, Rater, Study, study_opened
 from apps.annotation.review.models import Worksheet
-from apps.core import sql
+from apps.core import audit, sql
 from apps.corpus import queries
 from apps.corpus.models import Corpus, Summary
 from secondread.agreement.ratings import Kind
@@ -37,6 +37,9 @@ def create_study(*, name: str, owner: User | None = None, **settings: Any) -> St
 def open_study(name: str, definition: Definition, *, owner: User | None) -> Study:
     study = new_study(name, owner=owner)
     _build(study, definition)
+    if owner and not all(veil.runs_it(owner, part.study) for part in veil.blind_parts(owner, study.corpus_id)):
+        raise UserError(_("You are rating this corpus blind, so you cannot make a study of it yet."))
+    audit.note(corpus=study.corpus, study=study)
     study_opened.send(Study, study=study)
     return study
 
@@ -63,6 +66,7 @@ def redefine(study: Study, definition: Definition) -> None:
         raise UserError(_("An audit cannot become another kind of study, nor the reverse. Make a new one."))
     same = study.is_audit and definition.phases[0].checklist == design_of(study).phases[0].checklist
     kept = [(checker, verdicts.of(checker)) for checker in verdicts.checkers(study)] if same else []
+    trail.keep(Assignment.objects.filter(rater__study=study))
     study.items.all().delete()
     study.questions.all().delete()
     study.raters.update(
@@ -115,7 +119,8 @@ def studies_of(user: User) -> QuerySet[Study]:
     """Those that an account may see, each with its number of `rated` seats."""
     studies = Study.objects.all()
     if not user.is_superuser:
-        studies = studies.filter(id__in=Rater.objects.filter(user=user, active=True).values("study"))
+        parts = Rater.objects.filter(user=user, active=True).exclude(role=Rater.Role.ANNOTATOR)
+        studies = studies.filter(id__in=parts.values("study"))
     counts = Q(raters__excluded=False) & ~Q(raters__role=Rater.Role.MODEL)
     return (
         studies.select_related("corpus")

@@ -5,7 +5,7 @@ from apps.annotation.api import managing as managing_api
 from apps.annotation.api import rating as rating_api
 from apps.annotation.review import urls as review
 from apps.annotation.review import versions
-from apps.annotation.views import adjudicating, designing, entering, managing, previewing, rating, results
+from apps.annotation.views import adjudicating, designing, entering, managing, previewing, rating, results, unblinding
 
 pages = [
     path("", results.results_page, name="study"),
@@ -72,6 +72,8 @@ urlpatterns = [
     path("join/<secret>/", entering.join, name="join"),
     path("crowd/<secret>/", entering.join_crowd, name="crowd"),
     path("dialogues/<int:document_id>/compare/", versions.compare_page, name="compare"),
+    path("corpora/<int:corpus_id>/unblind/", unblinding.page, name="unblind"),
+    path("api/corpora/<int:corpus_id>/unblind/", unblinding.unblind),
     path("links/", entering.my_links, name="my-links"),
     path("api/studies/", managing_api.study_list),
     path("api/studies/import/", managing_api.import_ratings),

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from apps.catalogue import adding, listing, pools, trials
 from apps.catalogue.models import ModelPool
+from apps.core import audit
 from apps.core.api import paginated, validated
 from apps.core.web import researcher
 from secondread.errors import UserError
@@ -71,6 +72,7 @@ def pool(request: Request, pool_id: int) -> Response:
     if request.method == "PUT":
         return Response(pools.describe(pools.save(found, **validated(PoolSerializer, request))))
     found.delete()
+    audit.note(what=f"pool {found.name}")
     return Response(status=204)
 
 

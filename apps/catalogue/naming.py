@@ -12,7 +12,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from apps.catalogue import keys, tuned
-from apps.catalogue.models import AddedModel
+from apps.catalogue.models import AddedModel, ModelPool
+from apps.core import acting
 from secondread.engines import hub
 from secondread.engines.base import ModelError
 from secondread.engines.pool import Model
@@ -37,9 +38,24 @@ def model_named(name: str) -> str:
         return model.name
     if name in tuned.names():
         return name
+    check_folder(name)
     name = hub.full_name(name)
     # Pages show the presets' models without their publisher.
     return next((model for model in of_presets() if hub.short_name(model).casefold() == name.casefold()), name)
+
+
+def check_folder(name: str) -> None:
+    """A researcher can name only a folder that an administrator has added. The refusal does not say if it exists."""
+    name = name.strip()
+    if acting.holds_the_server() or not (
+        name.startswith(("/", "~", ".")) or ".." in name or hub.full_name(name) != name
+    ):
+        return
+    known = [*AddedModel.objects.values_list("source", flat=True), *(str(tuned.folder(each)) for each in tuned.names())]
+    if name not in known and not any(name in pool.members for pool in ModelPool.objects.all()):
+        raise UserError(
+            _("Only an administrator can name a folder of the server. Ask for it to be added under Models.")
+        )
 
 
 def of_presets() -> list[str]:

@@ -15,6 +15,7 @@ from apps.catalogue import adding, listing, pools, trials
 from apps.catalogue.destinations import Destinations
 from apps.catalogue.forms import FORMS, AddedModelForm, EndpointForm, PoolForm
 from apps.catalogue.models import AddedModel, ModelPool
+from apps.core import audit
 from apps.core.commands import names
 from apps.core.web import errors_on, researcher
 from secondread.errors import UserError
@@ -100,9 +101,11 @@ def edit_model(request: HttpRequest, model_id: int) -> HttpResponse:
 def remove_model(request: HttpRequest, model_id: int) -> HttpResponse:
     model = get_object_or_404(AddedModel, id=model_id)
     adding.check_may_manage(model.kind, user := researcher(request))
+    audit.note(what=f"model {model.name}")
     try:
         adding.remove(model, user=user)
     except UserError as refusal:
+        audit.note(action=audit.Action.REFUSED)
         messages.error(request, str(refusal))
         return redirect(model)
     messages.success(request, _("The model {name} is removed.").format(name=model.name))
@@ -123,10 +126,12 @@ def pool_page(request: HttpRequest, pool_id: int | None = None) -> HttpResponse:
 @require_POST
 def remove_pool(request: HttpRequest, pool_id: int) -> HttpResponse:
     (pool := get_object_or_404(ModelPool, id=pool_id)).delete()
+    audit.note(what=f"pool {pool.name}")
     messages.success(request, _("The pool {name} is removed. Its models and runs stay.").format(name=pool))
     return redirect("models")
 
 
+@audit.unlogged
 @require_POST
 def destinations(request: HttpRequest) -> HttpResponse:
     """For a form that starts a run, as it is filled in."""

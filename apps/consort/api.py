@@ -10,6 +10,7 @@ from apps.annotation.api.guard import study_route
 from apps.annotation.models import Rater, Study
 from apps.consort import checking, checklists, learning, quick
 from apps.consort.models import LearntChecker
+from apps.core import audit
 from apps.core.api import paginated, validated
 from apps.core.web import researcher, whole_number
 from apps.corpus.queries import named
@@ -52,6 +53,7 @@ class LearnSerializer(serializers.Serializer):
     )
 
 
+@audit.unlogged
 @api_view(["POST"])
 def quick_check(request: Request) -> Response:
     data = validated(QuickCheckSerializer, request)

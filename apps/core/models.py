@@ -1,4 +1,4 @@
-"""Secrets that stand for a person: sign-in links and API tokens."""
+"""Secrets that stand for a person, failed sign-ins, and the audit log."""
 
 import hashlib
 import secrets
@@ -8,6 +8,7 @@ from typing import Any, Self
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import pgettext_lazy
 
 
 class Secret(models.Model):
@@ -45,6 +46,43 @@ class Token(Secret):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     purpose = models.CharField(max_length=10, choices=Purpose)
     name = models.CharField(max_length=100, blank=True)
+
+
+class Attempt(models.Model):
+    """A try at a password that has not succeeded."""
+
+    key = models.CharField(max_length=64, db_index=True, help_text="A keyed hash, as people type passwords for names.")
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
+class Event(models.Model):
+    """A line of the audit log. It holds names and no foreign key, so it outlives what it speaks of."""
+
+    class Action(models.TextChoices):
+        VIEWED = "viewed", pgettext_lazy("audit log", "Viewed")
+        EXPORTED = "exported", pgettext_lazy("audit log", "Exported")
+        SIGNED = "signed", pgettext_lazy("audit log", "Signed")
+        CHANGED = "changed", pgettext_lazy("audit log", "Changed")
+        DELETED = "deleted", pgettext_lazy("audit log", "Deleted")
+        UNBLINDED = "unblinded", pgettext_lazy("audit log", "Lifted the blind")
+        REFUSED = "refused", pgettext_lazy("audit log", "Was refused")
+        SIGNED_IN = "signed-in", pgettext_lazy("audit log", "Signed in")
+        FAILED = "failed-sign-in", pgettext_lazy("audit log", "Failed to sign in")
+
+    class Via(models.TextChoices):
+        ACCOUNT = "account", pgettext_lazy("audit log", "account")
+        TOKEN = "token", pgettext_lazy("audit log", "API token")
+        LINK = "link", pgettext_lazy("audit log", "personal link")
+        COMMAND = "command", pgettext_lazy("audit log", "command line")
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    who = models.TextField()
+    via = models.CharField(max_length=10, choices=Via)
+    action = models.CharField(max_length=20, choices=Action)
+    corpus = models.TextField(blank=True)
+    study = models.TextField(blank=True)
+    document = models.BigIntegerField(null=True, help_text="Our number for it. Its imported id may name a patient.")
+    what = models.TextField(blank=True, help_text="A path without its query, a command, or a few fixed words.")
 
 
 def _digest(secret: str) -> str:

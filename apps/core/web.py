@@ -14,6 +14,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.utils.translation import override
 
+from apps.core import audit
 from secondread.errors import UserError
 from secondread.formats.source import Source
 from secondread.language import speaking, spoken_language
@@ -83,6 +84,8 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
     try:
         yield
     except UserError as error:
+        if request.method == "POST":  # Its redirect would be taken for a change.
+            audit.note(action=audit.Action.REFUSED)
         messages.error(request, str(error))
 
 

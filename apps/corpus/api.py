@@ -34,7 +34,8 @@ def corpora(request: Request) -> Response:
         systems = [system.name for system in corpus.systems.all()]
         return {"id": corpus.id, "name": corpus.name, "kind": corpus.kind, "dialogues": corpus.size, "systems": systems}
 
-    return paginated(request, queries.corpora().prefetch_related("systems"), describe)
+    found = queries.corpora().filter(queries.open_to(request.user))
+    return paginated(request, found.prefetch_related("systems"), describe)
 
 
 @api_view(["POST"])

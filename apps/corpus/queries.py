@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import transaction
-from django.db.models import Count, Model, QuerySet
+from django.db.models import Count, Model, Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, pgettext
 
+from apps.core import acting
 from apps.corpus.models import Corpus, Document, Summary, System
 from secondread.errors import UserError
 from secondread.formats.dialogues import NAME_LENGTH, dialogue_line
@@ -65,7 +66,12 @@ def named(rows: QuerySet[Row], name: str, what: str, *, first_step: str) -> Row:
 
 
 def corpus_named(name: str) -> Corpus:
-    return named(Corpus.objects.all(), name, "corpus", first_step=pgettext("corpus", "Import one first."))
+    """In a request, among those that are open to its researcher."""
+    known = Corpus.objects.all()
+    if (request := acting.request.get()) and not acting.holds_the_server():
+        being_made = Q(id__in=known.filter(studies=None).values("id"))  # An error analysis, before its first study.
+        known = known.filter(open_to(request.user) | being_made)
+    return named(known, name, "corpus", first_step=pgettext("corpus", "Import one first."))
 
 
 def of_kind(kind: str = Corpus.Kind.DIALOGUES) -> QuerySet[Corpus]:
@@ -111,6 +117,21 @@ def system_for(corpus: Corpus, *, name: str, kind: str, fingerprint: str, model:
 
 def corpora() -> QuerySet[Corpus]:
     return Corpus.objects.annotate(size=Count("documents")).order_by("name")
+
+
+def open_to(user: Any) -> Q:
+    """Researchers share every corpus but a checker's explanations, which give away an audit's labels."""
+    if user.is_superuser:
+        return Q()
+    # As a study's guard has it: `Right.READ`, which lies in a layer above this one.
+    own = Corpus.objects.filter(
+        studies__raters__user=user, studies__raters__active=True, studies__raters__role__in=("owner", "analyst")
+    )
+    return ~Q(kind=Corpus.Kind.EXPLANATIONS) | Q(id__in=own.values("id"))
+
+
+def is_open_to(corpus: Corpus, user: Any) -> bool:
+    return corpus.kind != Corpus.Kind.EXPLANATIONS or Corpus.objects.filter(open_to(user), id=corpus.id).exists()
 
 
 def systems(corpus: Corpus) -> QuerySet[System]:

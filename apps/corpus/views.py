@@ -38,7 +38,7 @@ def chosen_corpus(request: HttpRequest) -> Corpus | None:
 
 
 def corpus_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "corpus/list.html", {"corpora": queries.corpora()})
+    return render(request, "corpus/list.html", {"corpora": queries.corpora().filter(queries.open_to(request.user))})
 
 
 def corpus_page(request: HttpRequest, corpus_id: int) -> HttpResponse:

@@ -5,6 +5,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.core import audit
 from apps.core.api import paginated, validated
 from apps.core.web import researcher
 from apps.corpus.queries import corpus_named
@@ -42,6 +43,7 @@ def run_list(request: Request) -> Response:
     )
 
 
+@audit.unlogged
 @api_view(["POST"])
 def estimate(request: Request) -> Response:
     data = validated(RunSerializer, request)

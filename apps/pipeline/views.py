@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from apps.annotation.access import Right, study_page
 from apps.annotation.models import Rater
 from apps.catalogue.pools import TITLES
+from apps.core import audit
 from apps.core.commands import names
 from apps.core.web import download, errors_on, page_of, researcher, whole_number
 from apps.corpus.queries import of_kind
@@ -48,6 +49,7 @@ def new_run(request: HttpRequest) -> HttpResponse:
     return render(request, "pipeline/new.html", {"form": form, "corpus": corpus, "presets": PRESETS})
 
 
+@audit.unlogged
 @require_POST
 def estimate(request: HttpRequest) -> HttpResponse:
     """A line for a form, as it is filled in. What is wrong with a field is said once it is sent."""

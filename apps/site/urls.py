@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 
 from apps.core.api import unknown_route
-from apps.site import health, views
+from apps.site import audit_log, health, views
 from apps.site.openapi import views as openapi
 
 urlpatterns = [
@@ -13,6 +13,8 @@ urlpatterns = [
     path("", include("apps.core.urls")),
     path("", views.home, name="home"),
     path("corpora/<int:corpus_id>/delete/", views.delete_corpus, name="delete-corpus"),
+    path("audit-log/", audit_log.page, name="audit-log"),
+    path("audit-log/export.csv", audit_log.export, name="audit-log-export"),
     path("health/", health.health, name="health"),
     path("api/", openapi.index),
     path("api/docs/", openapi.reference, name="api-reference"),

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from apps.annotation import access, studies
+from apps.annotation import access, people, studies
 from apps.core.web import researcher
 from apps.corpus import queries
 from apps.corpus.models import Corpus
@@ -20,9 +20,10 @@ def home(request: HttpRequest) -> HttpResponse:
     if not request.user.is_authenticated:
         return redirect("my-links" if access.linked_raters(request) else "sign-in")
     context = {
-        "corpora": queries.corpora()[:_SHOWN],
+        "corpora": queries.corpora().filter(queries.open_to(request.user))[:_SHOWN],
         "runs": runs.worth_listing()[:_SHOWN],
         "studies": studies.studies_of(researcher(request))[:_SHOWN],
+        "to_rate": people.open_parts(researcher(request)),
     }
     return render(request, "home.html", context)
 

@@ -204,6 +204,8 @@ def test_every_route_answers_as_declared(call, do):
     assignment = call(f"GET {STUDY}rate/")["item"]["assignment"]
     call(f"POST {STUDY}rate/draft/", assignment=assignment)
     call(f"POST {STUDY}rate/", assignment=assignment, answers={"decision": "corrected"})
+    call(f"GET {STUDY}reviews/", status=403)
+    call("POST corpora/{corpus_id}/unblind/")
     for route in (
         "GET {}reviews/",
         "GET {}training-set/",
@@ -232,6 +234,7 @@ def test_the_other_protocols_answer_as_declared(call, graded_study, protocol, an
     while item := screen["item"]:
         answers = {question["name"]: answer for question in screen["questions"]}
         screen = call(f"POST {STUDY}rate/", assignment=item["assignment"], answers=answers)
+    call(f"POST {STUDY}close/")
     for ending in ("report/", "dashboard/", "definition/", "adjudicate/"):
         call(f"GET {STUDY}{ending}")
 

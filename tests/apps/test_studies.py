@@ -130,6 +130,7 @@ def test_large_exports_stream_and_stay_within_sqlites_oldest_variable_limit(make
         for item in study.items.prefetch_related("slots").iterator(500)
     )
     Answer.objects.bulk_create(Answer(assignment=a, question=question, slot_id=a.order[0]) for a in assignments)
+    owner.post(f"/studies/{study.id}/close/")
     assert len(body(owner.get(f"/studies/{study.id}/export/ratings.csv")).splitlines()) == 2101
     assert len(body(owner.get(f"/corpora/{study.corpus_id}/export.jsonl")).splitlines()) == 2100
 

@@ -10,7 +10,7 @@ from rest_framework import exceptions
 from rest_framework.decorators import api_view, authentication_classes, permission_classes
 from rest_framework.request import Request
 
-from apps.annotation.access import Right, allowed
+from apps.annotation.access import Right, admit, allowed, name_in_log
 from apps.annotation.models import Invitation
 from apps.core.authentication import TokenAuthentication
 
@@ -23,7 +23,7 @@ class LinkOrTokenAuthentication(TokenAuthentication):
         return (AnonymousUser(), invitation) if invitation and not invitation.expired else super().identify(secret)
 
 
-def study_route(right: Right, *methods: str) -> Callable[[Route], Route]:
+def study_route(right: Right, *methods: str, summaries: bool = False) -> Callable[[Route], Route]:
     """Guards a route, which gets the caller's `Rater` in place of the study's id."""
 
     def decorate(route: Route) -> Route:
@@ -33,7 +33,10 @@ def study_route(right: Right, *methods: str) -> Callable[[Route], Route]:
         @wraps(route)
         def guarded(request: Request, study_id: int, **kwargs: Any) -> HttpResponseBase:
             if rater := allowed(study_id, right, invitation=request.auth, user=request.user):  # type: ignore[arg-type]
+                admit(rater, right, request.user, summaries=summaries)
                 return route(request, rater, **kwargs)
+            if isinstance(request.auth, Invitation):
+                name_in_log(request.auth.rater)
             raise exceptions.PermissionDenied if request.successful_authenticator else exceptions.NotAuthenticated
 
         guarded.cls.right = right  # type: ignore[attr-defined]  # The API reference names its roles.

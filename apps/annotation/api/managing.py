@@ -11,13 +11,14 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.annotation import crowd, exclusion, importing, monitoring, people, preview, results, studies
+from apps.annotation import crowd, exclusion, importing, monitoring, people, preview, results, studies, veil
 from apps.annotation.access import Right
 from apps.annotation.api.guard import study_route
 from apps.annotation.definition import read_definition
 from apps.annotation.files import file_report
 from apps.annotation.models import RATING_PROTOCOLS, Rater
 from apps.annotation.views import results as result_views
+from apps.core import audit
 from apps.core.api import paginated, validated
 from apps.core.commands import names
 from apps.core.home import site_address
@@ -85,6 +86,7 @@ def import_ratings(request: Request) -> Response:
     return Response(studies.describe(imported.study) | {"notes": imported.notes}, status=201)
 
 
+@audit.unlogged
 @api_view(["POST"])
 def agreement(request: Request) -> Response:
     return Response(file_report(**validated(RatingsFileSerializer, request)))
@@ -117,6 +119,7 @@ def definition(request: Request, owner: Rater) -> Response:
 
 @study_route(Right.MANAGE, "GET")
 def preview_study(request: Request, owner: Rater) -> Response:
+    veil.check_corpus(request.user, owner.study.corpus_id, besides=owner.study)
     return Response(preview.described(owner.study))
 
 

@@ -17,6 +17,7 @@ from apps.annotation.design import design_of
 from apps.annotation.models import Assignment, OpenLink, Rater
 from apps.annotation.review import api as review_api
 from apps.annotation.review import signing
+from apps.core import audit
 from apps.core.api import paginated, validated
 
 
@@ -49,6 +50,7 @@ class ParticipantSerializer(serializers.Serializer):
     participant = serializers.CharField(help_text="Their id on the platform.")
 
 
+@audit.unlogged
 @study_route(Right.RATE, "GET", "POST")
 def rate(request: Request, rater: Rater) -> Response:
     if request.method != "POST":
@@ -96,6 +98,7 @@ def disputes(request: Request, viewer: Rater) -> Response:
 def adjudicate(request: Request, viewer: Rater) -> Response:
     if request.method == "POST":
         adjudication.settle(viewer, rating.Submission(**validated(SubmissionSerializer, request)))
+        audit.note(action=audit.Action.VIEWED)  # The next case. The settling has a line of its own.
     return Response(adjudication.described(viewer.study, adjudication.next_case(viewer.study)))
 
 

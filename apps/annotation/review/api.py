@@ -12,6 +12,7 @@ from apps.annotation.answers import Invalid
 from apps.annotation.api.guard import study_route
 from apps.annotation.models import Assignment, Rater, Study
 from apps.annotation.review import drafts, pages, signed, training
+from apps.core import audit
 from apps.core.api import paginated_together, validated
 from secondread import errors
 from secondread.review.work import Work
@@ -52,6 +53,7 @@ def described(rater: Rater, assignment: Assignment) -> dict[str, Any]:
     return {"sections": sections, "hints": list(sheet.prompts())} | draft
 
 
+@audit.unlogged
 @study_route(Right.RATE, "POST")
 def save_draft(request: Request, rater: Rater) -> Response:
     _reviewed(rater)
@@ -59,16 +61,16 @@ def save_draft(request: Request, rater: Rater) -> Response:
     return Response({"revision": drafts.save(rater, data["assignment"], draft_of(data) or drafts.Draft(Work()))})
 
 
-@study_route(Right.MANAGE, "GET")
+@study_route(Right.MANAGE, "GET", summaries=True)
 def review_list(request: Request, owner: Rater) -> Response:
     study = _reviewed(owner)
     return paginated_together(request, signed.counting(study), lambda page: list(signed.records(study, page)))
 
 
-export = study_route(Right.MANAGE, "GET")(pages.export)
+export = study_route(Right.MANAGE, "GET", summaries=True)(pages.export)
 
 
-@study_route(Right.MANAGE, "GET", "POST")
+@study_route(Right.MANAGE, "GET", "POST", summaries=True)
 def training_set(request: Request, owner: Rater) -> Response:
     study = _reviewed(owner)
     system = training.store(study).name if request.method == "POST" else None

@@ -23,7 +23,7 @@ from secondread.review.comparing import Compared, changes
 from secondread.review.terms import FAULTS, SEVERITIES
 
 
-@study_page(Right.MANAGE)
+@study_page(Right.MANAGE, summaries=True)
 def review_list(request: HttpRequest, owner: Rater) -> HttpResponse:
     if not (study := owner.study).is_review:
         raise Http404
@@ -39,7 +39,7 @@ def review_list(request: HttpRequest, owner: Rater) -> HttpResponse:
     return render(request, "review/list.html", context | {"study": study, "viewer": owner})
 
 
-@study_page(Right.MANAGE)
+@study_page(Right.MANAGE, summaries=True)
 def one(request: HttpRequest, owner: Rater, assignment_id: int, suffix: str = "") -> HttpResponseBase:
     assignment = get_object_or_404(Assignment, rater__study=owner.study, id=assignment_id)
     review = version_of(request, assignment)

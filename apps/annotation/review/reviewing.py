@@ -17,6 +17,7 @@ from apps.annotation.models import Assignment, Rater
 from apps.annotation.protocols import DECISION
 from apps.annotation.review import drafts, pages, screen, signing
 from apps.annotation.review.models import Worksheet
+from apps.core import audit
 from apps.core.web import page_of
 from apps.corpus import recordings
 from apps.corpus.models import Document
@@ -68,6 +69,7 @@ def amend(request: HttpRequest, rater: Rater, assignment_id: int) -> HttpRespons
     return _screen(request, rater, _own(rater, assignment_id))
 
 
+@audit.unlogged
 @study_page(Right.RATE)
 @require_POST
 def save_draft(request: HttpRequest, rater: Rater, assignment_id: int) -> HttpResponse:

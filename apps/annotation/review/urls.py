@@ -11,7 +11,7 @@ pages_of_a_study = [
     path("rate/<int:assignment_id>/audio", reviewing.audio, name="review-audio"),
     *(path(f"rate/<int:assignment_id>/report.{s}", reviewing.own_file, {"suffix": s}) for s in _SUFFIXES),
     path("reviews/", pages.review_list, name="reviews"),
-    path("reviews/export/<name>", study_page(Right.MANAGE)(pages.export), name="review-export"),
+    path("reviews/export/<name>", study_page(Right.MANAGE, summaries=True)(pages.export), name="review-export"),
     path("reviews/<int:assignment_id>/", pages.one, name="signed"),
     *(path(f"reviews/<int:assignment_id>/report.{s}", pages.one, {"suffix": s}) for s in _SUFFIXES),
 ]

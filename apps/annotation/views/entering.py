@@ -10,6 +10,7 @@ from apps.annotation import access, crowd, rating
 from apps.annotation.access import Right
 from apps.annotation.models import Invitation, OpenLink
 from apps.annotation.views.screen import welcome_context
+from apps.core import audit
 from secondread.errors import UserError
 
 
@@ -59,6 +60,7 @@ def my_links(request: HttpRequest) -> HttpResponse:
     return render(request, "annotation/mine.html", {"links": links})
 
 
+@audit.unlogged
 @login_not_required
 @require_POST
 def leave(request: HttpRequest, study_id: int) -> HttpResponse:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
@@ -15,6 +16,7 @@ from apps.annotation.access import Right, study_page
 from apps.annotation.design import design_of
 from apps.annotation.forms import AccountForm, InviteForm, OpenLinkForm
 from apps.annotation.models import OpenLink, Rater, Study
+from apps.core import once
 from apps.core.home import site_address
 from apps.core.web import errors_as_messages, errors_on, researcher
 from secondread.language import numeral
@@ -43,7 +45,8 @@ def people_page(request: HttpRequest, owner: Rater) -> HttpResponse:
                 request, study, people.invite(study, address=site_address(request), role=role, **invite.links())
             )
     if account.is_valid():
-        people.add_account(study, account.cleaned_data["user"], role=account.cleaned_data["part"])
+        with errors_as_messages(request):
+            people.add_account(study, account.cleaned_data["user"], role=account.cleaned_data["part"])
         return redirect("people", study.id)
     raters = list(study.raters.select_related("invitation"))
     link = OpenLink.objects.filter(study=study).first()
@@ -56,7 +59,7 @@ def people_page(request: HttpRequest, owner: Rater) -> HttpResponse:
         "needed": needed,
         "open_link": link,
         "opening": opening,
-        "links": request.session.pop(f"links-{study.id}", []),
+        "links": once.take(request),
         "local_only": urlsplit(site_address(request)).hostname in ("127.0.0.1", "localhost", "::1"),
         "invite": invite,
         "account": account,
@@ -126,6 +129,4 @@ def set_excluded(request: HttpRequest, owner: Rater, rater_id: int, excluded: bo
 
 
 def show_once(request: HttpRequest, study: Study, links: Sequence[people.Link]) -> HttpResponse:
-    """The links wait in the session for the length of a redirect, so that a reload does not make more."""
-    request.session[f"links-{study.id}"] = [vars(link) for link in links]
-    return redirect("people", study.id)
+    return once.show_at(request, reverse("people", args=[study.id]), [vars(link) for link in links])

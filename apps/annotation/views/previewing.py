@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import pgettext
 
-from apps.annotation import answers, blind, preview
+from apps.annotation import answers, blind, preview, veil
 from apps.annotation.access import Right, study_page
 from apps.annotation.checklist import exposure
 from apps.annotation.design import design_of
@@ -37,6 +37,7 @@ def item(request: HttpRequest, owner: Rater, number: int) -> HttpResponse:
     study = owner.study
     if study.imported_from:
         return redirect("design", study.id)
+    veil.check_corpus(request.user, study.corpus_id, besides=study)
     stops, design = preview.stops(study), design_of(study)
     if study.is_review and request.method == "POST":
         return redirect("preview-item", study.id, number + 1)

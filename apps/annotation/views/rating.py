@@ -14,11 +14,13 @@ from apps.annotation.design import design_of
 from apps.annotation.models import Assignment, Rater
 from apps.annotation.review import reviewing
 from apps.annotation.views import screen
+from apps.core import audit
 from apps.core.web import page_of
 from secondread.errors import UserError
 from secondread.records import transcript
 
 
+@audit.unlogged
 @study_page(Right.RATE)
 def rate(request: HttpRequest, rater: Rater) -> HttpResponse:
     """The reply to a submit is the next item, and only once the answer is committed.

@@ -10,6 +10,7 @@ from apps.consort.results import error_analysis
 from apps.consort.results import report as results
 from apps.consort.results.audit import Audit
 from apps.consort.terminal.options import MODEL_OPTIONS, at_most_one, is_file, lesson_named
+from apps.core.audit import Action, record
 from apps.core.commands import Command
 from apps.core.home import prepare_home
 from apps.core.templatetags.display import duration
@@ -42,6 +43,7 @@ def add_checker(command: Command, *, audit: str, wait: bool, **options: Any) -> 
 def learn(command: Command, *, audit: str, labels: str, output: str, **options: Any) -> None:
     learnt = learning.learn(study := _audit(audit), labels)
     if output:
+        _exported(audit, "learn")
         command.save(as_json(learnt.lesson), output)
     blocks = [*learning.exposure_notes(learnt.exposed), *learning.findings(learnt, checklist_of(study))]
     text = report_text([Section(learnt.name, "", blocks)])
@@ -49,14 +51,14 @@ def learn(command: Command, *, audit: str, labels: str, output: str, **options: 
 
 
 def report(command: Command, *, audit: str, source: str, against: str, **options: Any) -> None:
-    document = results.report(_audit(audit), source=source, against=against)
+    document = results.report(_exported(audit, "report"), source=source, against=against)
     command.result(document, "" if command.as_json else results.as_text(document))
 
 
 def export(command: Command, *, audit: str, name: str, output: str, source: str, against: str, **options: Any) -> None:
     if command.as_json and not output and not name.endswith(".json"):
         raise UserError(f"Standard output cannot be both JSON and {name}. Name a file with --output.")
-    command.write_file(results.export(_audit(audit), name, source=source, against=against), output)
+    command.write_file(results.export(_exported(audit, "export"), name, source=source, against=against), output)
 
 
 def analyse(command: Command, *, audit: str, checker: str, seed: int, against: str, **options: Any) -> None:
@@ -72,6 +74,12 @@ def _audit(name: str) -> Study:
     first_step = "Create an audit with `secondread study create NAME --corpus C --protocol checklist`."
     if not (study := named(Study.objects.all(), name, "study", first_step=first_step)).is_audit:
         raise UserError(f'"{study}" is not an audit. {first_step}')
+    return study
+
+
+def _exported(name: str, action: str) -> Study:
+    study = _audit(name)
+    record(Action.EXPORTED, f"consort {action}", corpus=study.corpus, study=study)
     return study
 
 

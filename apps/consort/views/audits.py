@@ -15,6 +15,7 @@ from apps.annotation.views.managing import show_once
 from apps.consort import checking, learning
 from apps.consort.forms import AuditForm, CheckerForm
 from apps.consort.models import LearntChecker
+from apps.core import audit
 from apps.core.home import site_address
 from apps.core.web import errors_as_messages, errors_on, page_of, researcher, whole_number
 from apps.corpus import queries
@@ -65,6 +66,7 @@ def add_checker(request: HttpRequest, owner: Rater) -> HttpResponse:
     return _tab(request, owner, "consort/add_checker.html", context)
 
 
+@audit.unlogged
 @require_POST
 @study_page(Right.MANAGE)
 def destinations(request: HttpRequest, owner: Rater) -> HttpResponse:

@@ -95,6 +95,9 @@ GROUPS: dict[str, dict[str, Operation]] = {
         "POST corpora/{corpus_id}/look-up/": Operation(
             "lookUpAbstracts", "Look up the records that have no abstract", abstracts.ImportedAbstracts,
             refusals={503: "PubMed could not be reached."}),
+        "POST corpora/{corpus_id}/unblind/": Operation(
+            "unblind", "See the systems of a corpus that you are rating", None, 204,
+            note="Unless you run the study, your part in it ends."),
     },
     "Runs": {
         "GET runs/": Operation("listRuns", "List the runs", page(shapes.Run)),

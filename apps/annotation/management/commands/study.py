@@ -31,7 +31,7 @@ from apps.annotation.protocols import CRITERIA
 from apps.annotation.rating import Submission
 from apps.annotation.review import files as review_files
 from apps.annotation.review import training
-from apps.core import commands
+from apps.core import audit, commands
 from apps.core.home import site_address
 from secondread.consort.checklists import DEFAULT
 from secondread.errors import UserError
@@ -42,6 +42,10 @@ from secondread.review.template import BUILT_IN
 from secondread.text import counted
 
 _REVIEW_FORMATS = ("txt", "json", "csv")
+_READING = {
+    **dict.fromkeys(("preview", "dashboard", "disputes", "adjudicate"), audit.Action.VIEWED),
+    **dict.fromkeys(("report", "export", "reviews", "training", "definition"), audit.Action.EXPORTED),
+}
 _SETTINGS: dict[str, dict[str, Any]] = {
     "--corpus": {},
     "--protocol": {"choices": Protocol.values},
@@ -123,7 +127,13 @@ class Command(commands.Command):
             action(name)
 
     def handle(self, *, action: str, name: str, **options: Any) -> None:
-        getattr(self, f"do_{action}")(name if action in ("create", "import") else studies.study_named(name), **options)
+        study = None if action in ("create", "import") else studies.study_named(name)
+        if study and action in _READING:  # Beforehand, as whoever reads the output may stop halfway.
+            audit.record(_READING[action], f"study {action}", corpus=study.corpus, study=study)
+        getattr(self, f"do_{action}")(study or name, **options)
+        if action not in _READING:
+            study = study or studies.study_named(name)
+            audit.record(audit.Action.CHANGED, f"study {action}", corpus=study.corpus, study=study)
 
     def do_create(self, name: str, **options: Any) -> None:
         """create and open a study"""

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from apps.core import commands
+from apps.core import audit, commands
 from apps.corpus import abstracts, queries
 from secondread.formats.dialogues import json_lines
 
@@ -13,7 +13,8 @@ class Command(commands.Command):
         parser.add_argument("--corpus", required=True, metavar="NAME")
 
     def handle(self, *, corpus: str, **options: Any) -> None:
-        lines = abstracts.exported(queries.corpus_named(corpus))
+        lines = abstracts.exported(found := queries.corpus_named(corpus))
+        audit.record(audit.Action.EXPORTED, "export", corpus=found)
         if self.as_json:
             self.result(list(lines), "")
         else:

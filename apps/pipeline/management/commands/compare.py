@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from apps.annotation.documents import as_json
-from apps.core import commands
+from apps.core import audit, commands
 from apps.corpus.queries import corpus_named
 from apps.pipeline import following
 from apps.pipeline.comparing import report
@@ -34,6 +34,7 @@ class Command(commands.Command):
             while options.get(work, True) and (run := report.Comparison(Scope(corpus, **choice)).start(work)):
                 following.check_not_stopped(following.attend(run, wait=True, say=self.progress))
         document = report.Comparison(Scope(corpus, **choice)).document(None)
+        audit.record(audit.Action.EXPORTED, "compare", corpus=corpus)
         output = options["output"]
         if (suffix := options["format"] or output.rpartition(".")[2].lower()) in ("csv", "tex"):
             self.write_file(report.file(document, f"comparison.{suffix}"), output)

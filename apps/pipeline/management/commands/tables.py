@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from apps.core import commands
+from apps.core import audit, commands
 from apps.pipeline.experiments import report
 from apps.pipeline.models import Run
 from secondread.errors import UserError
@@ -26,4 +26,5 @@ class Command(commands.Command):
             )
         suffix = options["format"] or output.rpartition(".")[2].lower()
         suffix = suffix if suffix in report.FORMATS else "json" if self.as_json else "txt"
+        audit.record(audit.Action.EXPORTED, f"tables {found.id}", corpus=found.corpus)
         self.write_file(report.Tables(found).file(suffix), output)

@@ -33,4 +33,4 @@ class Command(commands.Command):
     def link(self) -> str | None:
         """Once the administrator has a password, no link goes to the terminal or its logs."""
         user = accounts.ensure_account()
-        return None if user.has_usable_password() else accounts.sign_in_link(user)
+        return None if user.has_usable_password() or not user.is_active else accounts.sign_in_link(user)
