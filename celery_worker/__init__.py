@@ -1,1 +1,1 @@
-"""The Celery app and its queues. Tasks live with the app that owns them."""
+"""The Celery app, its queues, and the one task, which wakes a worker."""

@@ -77,7 +77,7 @@ def last_trials() -> dict[str, Trial]:
 @transaction.atomic
 def ask(name: str, *, user: User) -> None:
     """A worker tests a local model, so it never loads beside a run's. An endpoint need not wait for one."""
-    from apps.catalogue.tasks import perform_trial
+    from celery_worker.app import wake
 
     model = naming.added(name)
     if is_endpoint := bool(model and model.is_endpoint):
@@ -88,7 +88,7 @@ def ask(name: str, *, user: User) -> None:
 
     def begin() -> None:
         if trial.queue:
-            perform_trial.apply_async((trial.id,), queue=trial.queue)
+            wake(trial.queue)
         else:
             _in_thread(partial(perform, trial.id))
 
@@ -104,7 +104,7 @@ def create(name: str, queue: str = "") -> Trial:
 
 
 def perform(trial_id: int) -> None:
-    """Claims it with one conditional UPDATE, so a message that comes twice does nothing the second time."""
+    """Claims it with one conditional UPDATE, so only one worker does it."""
     row = Trial.objects.filter(id=trial_id)
     trial = row.first()
     if not trial or not row.filter(state=Trial.State.QUEUED).update(state=Trial.State.RUNNING, seen_at=timezone.now()):

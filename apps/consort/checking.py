@@ -139,6 +139,7 @@ class CheckWork(Work):
         job, study = CheckJob.objects.get(run=run), Study.objects.get(runs=run)
         self._checklist, self._model = checklist_of(study), _stored_checker(job)
         self._learnt = Lesson(**job.lesson).for_checklist(self._checklist) if job.lesson else None
+        self.calls_models = bool(self._model)
         if self._model:
             identity = _identity(self._model, self._find_models(self._model.models), job)
             self._checker = verdicts.checker_for(study, run.settings["checker"], identity)
@@ -149,8 +150,8 @@ class CheckWork(Work):
             self._checker = verdicts.local_checker(study)
         CheckJob.objects.filter(id=job.id).update(checker=self._checker)
 
-    def shard_size(self, *, first: bool, left: int) -> int:
-        return super().shard_size(first=first, left=left) if self._model else _LOCAL_SHARD
+    def shard_size(self, *, first: bool) -> int:
+        return super().shard_size(first=first) if self._model else _LOCAL_SHARD
 
     def do(self, shard: Sequence[Selection]) -> dict[int, list[Verdict]]:
         """Without the abstracts that an earlier run of this checker did."""

@@ -141,9 +141,7 @@ def exposure_notes(exposed: int) -> list[str]:
 
 class LearnWork(Work):
     nothing_done = gettext_noop("Nothing could be learnt.")
-
-    def shard_size(self, *, first: bool, left: int) -> int:
-        return left
+    splits = calls_models = False
 
     def do(self, shard: Sequence[Selection]) -> LearntChecker:
         return _learnt(Study.objects.get(runs=self._run), self._run.settings["labels"])

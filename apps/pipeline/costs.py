@@ -1,24 +1,33 @@
 """What a run cost, by stage and model."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-_COSTS = ("requests", "calls", "prompt_tokens", "reply_tokens", "seconds")
+_COUNTS = ("requests", "calls", "prompt_tokens", "reply_tokens")
 
 
 class Ledger:
-    def __init__(self, earlier: Sequence[Mapping[str, Any]]) -> None:
-        self._rows = {(row["stage"], row["model"]): dict(row) for row in earlier}
-        self._booked: Mapping[str, float] = {}
+    """What one worker has spent, and not yet added to its run."""
 
-    def book(self, stage: str, model: str, totals: Mapping[str, float]) -> None:
-        """`totals` are those of this attempt so far. What they have grown by goes to the stage."""
-        row = self._rows.setdefault((stage, model), {"stage": stage, "model": model, **dict.fromkeys(_COSTS, 0)})
-        for cost in _COSTS:
-            row[cost] += totals.get(cost, 0) - self._booked.get(cost, 0)
-        self._booked = dict(totals)
+    def __init__(self) -> None:
+        self._owed: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: defaultdict(int))
+        self._booked: Counter[str] = Counter()
 
-    def rows(self) -> list[dict[str, Any]]:
-        """In order of first use. A stage that asked for nothing and took no time is left out."""
-        kept = (row for row in self._rows.values() if row["requests"] or row["seconds"] >= 1)
-        return [row | {"seconds": round(row["seconds"], 2)} for row in kept]
+    def book(self, stage: str, model: str, usage: Counter[str], seconds: float) -> None:
+        """`usage` is this worker's so far. What it has grown by goes to the stage."""
+        owed = self._owed[stage, model]
+        for count in _COUNTS:
+            owed[count] += usage[count] - self._booked[count]
+        owed["seconds"] += seconds
+        self._booked = usage.copy()
+
+    def added_to(self, stored: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """In order of first use. A stage gets a row once it has asked for something, or taken a second."""
+        rows = {(row["stage"], row["model"]): dict(row) for row in stored}
+        for (stage, model), owed in list(self._owed.items()):
+            if (stage, model) in rows or owed["requests"] or owed["seconds"] >= 1:
+                row = rows.setdefault((stage, model), {"stage": stage, "model": model})
+                row |= {cost: round(row.get(cost, 0) + amount, 3) for cost, amount in owed.items()}
+                del self._owed[stage, model]
+        return list(rows.values())

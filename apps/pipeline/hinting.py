@@ -41,6 +41,7 @@ def queue(study: Study, documents: QuerySet[Document] | None = None) -> None:
 
 class HintsWork(Work):
     nothing_done = gettext_noop("No report got its hints.")
+    calls_models = False
 
     def do(self, shard: Sequence[Selection]) -> list[Prepared]:
         from secondread.hints import find_hints  # Slow to import, and every new study comes through this module.

@@ -49,16 +49,24 @@ class Prompt(models.Model):
 
 
 class Worker(models.Model):
-    """A process that does runs. Deleting its row frees the run that it held."""
+    """A process that does runs. Deleting its row frees the shard that it held."""
 
     host = models.CharField(max_length=255)
     pid = models.IntegerField()
+    process_table = models.CharField(max_length=64, default="", help_text="Where that number means this process.")
+    born = models.FloatField(default=0, help_text="Seconds after its machine started.")
     queues = models.JSONField(help_text="Empty for a command that does only its own run.")
+    has_gpu = models.BooleanField(default=False, help_text="Whether it serves that queue with a large card.")
+    loaded = models.JSONField(default=list, help_text="The names of the models in its memory.")
+    refusals = models.JSONField(default=dict, help_text="By run, why it left that one to other workers.")
     seen_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["id"]
 
 
 class Run(models.Model):
-    """This row is the truth. A Celery message carries only its id, and may be lost or come twice."""
+    """This row is the truth. A Celery message only wakes a worker, and may be lost or come twice."""
 
     class Method(models.TextChoices):
         QUARTZ = "quartz", gettext_lazy("Write summaries, then pick the best")
@@ -123,9 +131,11 @@ class Run(models.Model):
     fingerprint = models.CharField(max_length=64, help_text="Equal for runs that would do the same work.")
     queue = models.CharField(max_length=10)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
-    worker = models.ForeignKey(Worker, models.SET_NULL, null=True, related_name="runs")
+    deaths = models.PositiveSmallIntegerField(
+        default=0, db_default=0, help_text="How often it has lost its last worker since it last got further."
+    )
     system = models.ForeignKey(System, models.PROTECT, null=True, related_name="runs", help_text="Holds its picks.")
-    progress = models.JSONField(default=dict, help_text="stage, model, done, total, seconds_left")
+    progress = models.JSONField(default=dict, help_text="stage, model, done, total, seconds_left, workers")
     usage = models.JSONField(default=dict)
     stages = models.JSONField(default=list, help_text="The usage and seconds of each stage and model.")
     versions = models.JSONField(default=dict, help_text="Of its libraries and models.")
@@ -133,7 +143,7 @@ class Run(models.Model):
     losses = models.JSONField(default=list, help_text="Of each step of a fine-tuning.")
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
-    sent_at = models.DateTimeField(auto_now_add=True)
+    sent_at = models.DateTimeField(auto_now_add=True, help_text="When it last entered its queue.")
 
     class Meta:
         ordering = ["-id"]
@@ -169,6 +179,32 @@ def _delete_adapter(instance: Run, **signal: Any) -> None:
     """A tuned model can repeat what it learnt, so it goes when its corpus does."""
     if instance.adapter:
         transaction.on_commit(partial(adapters.remove, instance.adapter))
+
+
+class Claim(models.Model):
+    """A worker's hold on a run. Once the row is gone, that worker can store nothing more."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="claims", db_index=False)
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="claims")
+    alone = models.BooleanField(help_text="While it sets the run up, and throughout one that cannot be split.")
+    shard = models.JSONField(default=list, help_text="The ids of the selections that it is doing, unless it is alone.")
+    progress = models.JSONField(default=dict, help_text="Its own stage, while the run has other workers.")
+    pace = models.FloatField(null=True, help_text="Its seconds per dialogue, likewise.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["run", "worker"], name="one_claim_per_worker")]
+
+
+class CachedReply(models.Model):
+    """A model's reply, where the database is a server: see `replies`."""
+
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=100)
+    body = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["corpus", "key"], name="one_reply_per_request")]
 
 
 class Selection(models.Model):

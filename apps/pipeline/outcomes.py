@@ -48,7 +48,8 @@ class QuartzWork(Work):
             run.corpus, name=SELECTION_NAME, kind=System.Kind.SELECTION, fingerprint=fingerprint
         )
         self._authors = {name: author_in(settings, own) for name, own in self._by_name.items() if own.model}
-        tracker.write(system=run.system or self.selection)
+        if not run.system:
+            tracker.write(system=self.selection)
 
     def do(self, shard: Sequence[Selection]) -> list[Outcome]:
         return self._quartz.run(self._dialogues(shard), self._authors, _advice(shard))

@@ -12,7 +12,7 @@ from apps.catalogue import naming, pools
 from apps.core.commands import names
 from apps.corpus import queries
 from apps.corpus.models import Corpus, Document, Summary, System
-from apps.pipeline import judging, prompts, summarising, tuning
+from apps.pipeline import judging, prompts, summarising, tuning, workers
 from apps.pipeline.extractors import planning as extractors
 from apps.pipeline.faithful import planning as faithful
 from apps.pipeline.meetings import planning as meetings
@@ -58,6 +58,8 @@ def check(method: str, limit: int | None, options: Mapping[str, Any]) -> None:
     known = OPTIONS_BY_METHOD[method]
     if unknown := set(options) - set(known):
         raise UserError(_('"{name}" is not a setting. Use {known}.').format(name=min(unknown), known=", ".join(known)))
+    for setting in ("tagger", "encoder"):  # Models that are loaded without the catalogue.
+        naming.check_folder(str(options.get(setting) or ""))
     if limit is not None and not 1 <= limit <= 10**9:
         raise UserError(_("The limit must be a number of dialogues, 1 or more."))
 
@@ -126,7 +128,8 @@ def pinned(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def best_queue() -> str:
-    return "gpu" if has_large_gpu() else "cpu"
+    """The GPU may be on a worker's machine, and not on this one."""
+    return "gpu" if has_large_gpu() or any(worker.has_gpu for worker in workers.alive()) else "cpu"
 
 
 def _prompt(task: str, documents: Sequence[int], writers: Sequence[str]) -> Prompt:

@@ -1,24 +1,22 @@
-"""Writes a run's progress, and notices when the run is no longer this worker's."""
+"""Adds one worker's progress to its run, and notices when its claim is gone."""
 
 import time
 from collections import Counter
 from typing import Any
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from apps.catalogue.destinations import Destinations
+from apps.pipeline import claims
 from apps.pipeline.adapters import pins
 from apps.pipeline.costs import Ledger
-from apps.pipeline.models import Run, Worker
+from apps.pipeline.models import Claim, Run
 from secondread.errors import UserError
 from secondread.quartz.settings import PRESETS
 
 _GUESS = 30
 """Seconds per dialogue, for a run that has no preset."""
-
-
-class Interrupted(Exception):
-    """The run was cancelled, or another worker has it."""
 
 
 def check_unchanged(run: Run, model: str, revision: str) -> None:
@@ -28,31 +26,45 @@ def check_unchanged(run: Run, model: str, revision: str) -> None:
 
 
 class Tracker:
-    def __init__(self, run: Run, worker: Worker) -> None:
-        self.run = run
-        self._worker = worker
-        self._started = time.monotonic()
-        self._written = 0.0
+    def __init__(self, claim: Claim) -> None:
+        self.claim, self.run = claim, claim.run
+        self.joined = not claim.alone
+        """Whether another worker has set the run up."""
+        self.others: list[Claim] = []
+        """As of the last write."""
+        self.usage: Counter[str] = Counter()
+        self._written = self._booked = self._shard_started = time.monotonic()
         self._stage: dict[str, Any] = {}
-        self._waiting = 0
+        self._waiting = self._size = 0
         self._expected: float | None = None
         self._timed: list[tuple[int, float]] = []
-        self._shard_started = self._started
-        self._ledger = Ledger(run.stages)
-        self.usage: Counter[str] = Counter()
+        self._guess: list[tuple[int, float]] = []
+        self._ledger = Ledger()
+        self._seconds = 0.0
+        self._added: Counter[str] = Counter()
+        self._advanced = False
 
     def write(self, **fields: Any) -> None:
-        """Raises `Interrupted` unless this worker still holds the run. In a transaction, it fences the rest."""
-        self._written = time.monotonic()
-        self._book()
-        fields = {
-            "progress": self._stage | {"seconds_left": self._seconds_left()},
-            "usage": dict(Counter(self.run.usage) + self.usage),
-            "stages": self._ledger.rows(),
-            "seconds": self.run.seconds + self._written - self._started,
-        } | fields
-        if not Run.objects.filter(id=self.run.id, state=Run.State.RUNNING, worker=self._worker).update(**fields):
-            raise Interrupted
+        """Raises `Interrupted` unless this worker still has its claim. In a transaction, it fences the rest."""
+        with transaction.atomic():
+            if not (stored := claims.locked(self.run.id).values("usage", "stages", "seconds").first()):
+                raise claims.Interrupted
+            self._book()
+            self.others = claims.company(self.claim)
+            usage = self.usage - self._added
+            own = {
+                "usage": dict(Counter(stored["usage"]) + usage),
+                "stages": self._ledger.added_to(stored["stages"]),
+                "seconds": stored["seconds"] + self._seconds,
+            }
+            if self._advanced or usage["calls"]:
+                own["deaths"] = 0
+            if all(self.claim.id < other.id for other in self.others):  # One speaks for all, or the page would flicker.
+                own["progress"] = self._stage | {"seconds_left": self._seconds_left(), "workers": 1 + len(self.others)}
+            Run.objects.filter(id=self.run.id).update(**own | fields)
+            if self.others:
+                Claim.objects.filter(id=self.claim.id).update(progress=self._stage, pace=self._pace(self._timed))
+        self._written, self._added, self._seconds, self._advanced = time.monotonic(), self.usage.copy(), 0.0, False
 
     def tick(self) -> None:
         if time.monotonic() - self._written >= 1:
@@ -61,6 +73,8 @@ class Tracker:
     def report(self, stage: str, model: str, done: int, total: int) -> None:
         if changed := (stage, model) != (self._stage.get("stage"), self._stage.get("model")):
             self._book()
+        elif self._expected is not None and done > self._stage["done"]:  # A step of training.
+            self._advanced = True
         self._stage = {"stage": stage, "model": model, "done": done, "total": total}
         if changed:
             self.write()
@@ -71,34 +85,44 @@ class Tracker:
         """For work that does not go by shards, and knows its own pace."""
         self._expected = seconds_left
 
-    def start_shard(self, waiting: int) -> None:
-        self._waiting, self._shard_started = waiting, time.monotonic()
+    def guess_pace(self) -> None:
+        """As a shard that was timed. This machine's pace says nothing of an endpoint's."""
+        if not Destinations.pinned(pins(self.run)).endpoints:
+            preset = PRESETS.get(self.run.preset)
+            self._guess = [(4, 4 * (preset.seconds if preset else _GUESS))]
 
-    def finish_shard(self, size: int, *, cached: bool) -> None:
+    def start_shard(self, size: int, waiting: int) -> None:
+        self._size, self._waiting, self._shard_started = size, waiting, time.monotonic()
+
+    def finish_shard(self, *, cached: bool) -> None:
         """A shard that came from the cache says nothing of the pace."""
+        self._advanced = True
         if not cached:
-            self._timed.append((size, time.monotonic() - self._shard_started))
+            timed = self._size, time.monotonic() - self._shard_started
+            # The first shard also pays for loading the models, so it is kept apart from the sum of the others.
+            if len(self._timed) == 2:
+                size, seconds = self._timed.pop()
+                timed = timed[0] + size, timed[1] + seconds
+            self._timed.append(timed)
 
     def _book(self) -> None:
+        """Workers that overlap share the time between them, so a run's seconds are those of the clock."""
+        now = time.monotonic()
+        seconds, self._booked = (now - self._booked) / (1 + len(self.others)), now
+        self._seconds += seconds
         if self._stage:
-            totals = {**self.usage, "seconds": time.monotonic() - self._started}
-            self._ledger.book(self._stage["stage"], self._stage["model"], totals)
+            self._ledger.book(self._stage["stage"], self._stage["model"], self.usage, seconds)
+
+    def _pace(self, first: list[tuple[int, float]]) -> float | None:
+        """Seconds per dialogue. `first` stands in until a second shard has been timed."""
+        timed = self._timed[1:] or first
+        return sum(seconds for _, seconds in timed) / sum(size for size, _ in timed) if timed else None
 
     def _seconds_left(self) -> int | None:
         if self._expected is not None:
             return round(self._expected)
-        if not self._waiting:
+        if not self._waiting or not (pace := self._pace([*self._timed, *self._guess])):
             return None
-        # The first shard also pays for loading the models, so it counts for little until there are others.
-        if not (timed := self._timed[1:] or [*self._timed, *self._guess()]):
-            return None
-        pace = sum(seconds for _, seconds in timed) / sum(size for size, _ in timed)
-        expected, spent = pace * self._waiting, time.monotonic() - self._shard_started
+        together = 1 / pace + sum(1 / (other.pace or pace) for other in self.others)
+        expected, spent = max(self._waiting / together, self._size * pace), time.monotonic() - self._shard_started
         return round(max(expected - spent, 0.1 * spent))
-
-    def _guess(self) -> list[tuple[int, float]]:
-        """As a shard that was timed. This machine's pace says nothing of an endpoint's."""
-        if Destinations.pinned(pins(self.run)).endpoints:
-            return []
-        preset = PRESETS.get(self.run.preset)
-        return [(4, 4 * (preset.seconds if preset else _GUESS))]

@@ -122,16 +122,13 @@ class _TooLong(Exception):
 
 class TuneWork(Work):
     nothing_done = gettext_noop("No example could be learnt.")
+    splits = False
 
     def __init__(self, run: Run, pool: Pool, tracker: Tracker) -> None:
         super().__init__(run, pool, tracker)
         [model] = self._find_models(engine="transformers")
         self._model = cast(ModelFiles, pool.files(model))  # An endpoint was refused when the run was planned.
         self._task, self._shortener = Prompt.objects.get(runs=run).as_task(), choosing.shortener(run, pool, tracker)
-
-    def shard_size(self, *, first: bool, left: int) -> int:
-        """Training has checkpoints of its own."""
-        return left
 
     def do(self, shard: Sequence[Selection]) -> dict[int, str]:
         """Returns why any example was left out, by its place."""

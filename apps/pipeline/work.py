@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from apps.pipeline.models import Run, Selection
@@ -21,14 +22,21 @@ _LIBRARIES = {"transformers": ("torch", "transformers", "peft"), "vllm": ("torch
 
 
 class Work(ABC):
-    """A method's part in a run. `do` calls the models, and `store` then runs in a transaction."""
+    """A method's part in a run. `do` calls the models, and `store` then runs in a transaction.
+
+    The run's first worker builds it alone. Each that joins builds it again, and must find what the first one made.
+    """
 
     nothing_done: str
+    splits = True
+    """If not, all its dialogues are one shard, and no worker joins."""
+    calls_models = True
+    """Through the pool. If so, a shard that made no call came from the cache."""
 
     def __init__(self, run: Run, pool: Pool, tracker: Tracker) -> None:
         self._run, self._pool, self._tracker = run, pool, tracker
 
-    def shard_size(self, *, first: bool, left: int) -> int:
+    def shard_size(self, *, first: bool) -> int:
         """The first shard is small, so that results and a measured pace come soon."""
         return _FIRST_SHARD if first else _SHARD[self._run.queue]
 
@@ -58,5 +66,8 @@ class Work(ABC):
             check_unchanged(run, model, revision)
         engines = {engine or files.engine for files in map(pool.files, models) if isinstance(files, ModelFiles)}
         names = ("secondread", *(name for each in sorted(engines) for name in _LIBRARIES[each]))
-        self._tracker.write(versions=run.versions | {"models": revisions, "libraries": {n: version(n) for n in names}})
+        libraries = {name: version(name) for name in names}
+        if self._tracker.joined and libraries != run.versions["libraries"]:
+            raise UserError(_("Its engine or its libraries’ versions are not those of the run’s first worker."))
+        self._tracker.write(versions=run.versions | {"models": revisions, "libraries": libraries})
         return revisions

@@ -1,78 +1,88 @@
-"""Which workers are alive, and what happens to a run when its worker is not."""
+"""Which workers are alive, and what each says of itself."""
 
 import logging
 import os
 import socket
 import threading
 import time
-from datetime import timedelta
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import psutil
-from django.db import DatabaseError, close_old_connections
+from django.db import Error, connection
+from django.db.models.functions import Now
 from django.http import HttpRequest
-from django.utils import timezone
 
-from apps.pipeline import runs
+from apps.pipeline import claims
 from apps.pipeline.models import Run, Worker
+from secondread.engines.hardware import has_large_gpu
+from secondread.text import digest
 
 logger = logging.getLogger(__name__)
 
 BEAT_SECONDS = 3
 SILENCE = timedelta(seconds=90)
-RESEND_AFTER = timedelta(seconds=5)
-
-_this_worker: Worker | None = None
 
 
 def register(queues: list[str]) -> Worker:
     """Makes this process a worker, with a heartbeat for as long as it lives."""
-    global _this_worker
-    host = socket.gethostname()
-    _this_worker = Worker.objects.create(host=host, pid=os.getpid(), queues=queues, seen_at=timezone.now())
-    threading.Thread(target=_beat, args=[_this_worker], daemon=True).start()
-    return _this_worker
+    worker = Worker.objects.create(
+        host=socket.gethostname(),
+        pid=os.getpid(),
+        process_table=process_table(),
+        born=_born(psutil.Process()),
+        queues=queues,
+        has_gpu="gpu" in queues and has_large_gpu(),
+        seen_at=Now(),
+    )
+    threading.Thread(target=_beat, args=[worker], daemon=True).start()
+    return worker
 
 
-def this_worker() -> Worker:
-    assert _this_worker, "Start workers with `secondread worker`."
-    return _this_worker
+def retire(worker: Worker) -> None:
+    """So that other machines need not wait out its silence."""
+    for claim in worker.claims.all():
+        claims.give_up(claim)
+    Worker.objects.filter(id=worker.id).delete()
 
 
-def is_alive(worker: Worker) -> bool:
-    """On this machine the process itself tells, at once and even after a laptop's sleep. Elsewhere, its heartbeat."""
-    if worker.host != socket.gethostname():
-        return timezone.now() - worker.seen_at < SILENCE
-    try:
-        process = psutil.Process(worker.pid)
-        # A process that began after the last beat merely has the same number.
-        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() < worker.seen_at.timestamp() + 1
-    except psutil.Error:
-        return False
+@cache
+def process_table() -> str:
+    """Equal for processes that can see each other. Containers may share a host name and pids, but not this."""
+    if not psutil.LINUX:
+        return digest(socket.gethostname(), os.getuid())
+    boot, namespace = Path("/proc/sys/kernel/random/boot_id").read_text(), Path("/proc/self/ns/pid").readlink()
+    return digest(boot, str(namespace), os.getuid())
+
+
+def alive() -> list[Worker]:
+    return [worker for worker, lives in _roll() if lives]
 
 
 def serving(queue: str = "") -> bool:
-    return any(is_alive(w) for w in Worker.objects.all() if (queue in w.queues if queue else w.queues))
+    return any(queue in worker.queues if queue else worker.queues for worker in alive())
 
 
 def requeue_orphans() -> None:
-    for worker in Worker.objects.all():
-        if not is_alive(worker):
-            worker.delete()
-    orphans = Run.objects.filter(state=Run.State.RUNNING, worker=None)
-    if orphans.exists():
-        orphans.update(state=Run.State.QUEUED, progress={})
+    if dead := [worker.id for worker, lives in _roll() if not lives]:
+        Worker.objects.filter(id__in=dead).delete()
+    claims.requeue_orphans()
 
 
-def sweep(worker: Worker) -> None:
-    """The embedded broker drops a message on receipt, so an idle worker asks again for the oldest queued run."""
-    requeue_orphans()
-    if worker.runs.exists():
-        return
-    due = Run.objects.filter(state=Run.State.QUEUED, queue__in=worker.queues, sent_at__lt=timezone.now() - RESEND_AFTER)
-    if run := due.order_by("id").first():
-        Run.objects.filter(id=run.id).update(sent_at=timezone.now())
-        runs.send(run)
+def note_loaded(worker: Worker, models: list[str]) -> None:
+    _note(worker, "loaded", sorted(models))
+
+
+def note_refusal(worker: Worker, run: Run, reason: str) -> None:
+    _note(worker, "refusals", worker.refusals | {str(run.id): reason})
+
+
+def forget_refusals(worker: Worker, *, but: Collection[Run]) -> None:
+    kept = {str(run.id) for run in but}
+    _note(worker, "refusals", {id_: reason for id_, reason in worker.refusals.items() if id_ in kept})
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
@@ -80,13 +90,44 @@ def context(request: HttpRequest) -> dict[str, Any]:
     return {"worker_is_up": serving}
 
 
+def _note(worker: Worker, field: str, value: Any) -> None:
+    if getattr(worker, field) != value:
+        Worker.objects.filter(id=worker.id).update(**{field: value})
+        setattr(worker, field, value)
+
+
+def _roll() -> list[tuple[Worker, bool]]:
+    """Heartbeats go by the database's clock, as those of several machines may not agree."""
+    return [(worker, _is_alive(worker, worker.now)) for worker in Worker.objects.annotate(now=Now())]
+
+
+def _is_alive(worker: Worker, now: datetime) -> bool:
+    """A process in sight tells at once, and even after a laptop's sleep. Any other has its heartbeat."""
+    if worker.process_table == process_table():
+        try:
+            process = psutil.Process(worker.pid)
+            # One that began at another time merely has the same number.
+            if (status := process.status()) == psutil.STATUS_ZOMBIE or abs(_born(process) - worker.born) > 2:
+                return False
+        except psutil.Error:
+            return False
+        if status != psutil.STATUS_STOPPED:
+            return True
+    return now - worker.seen_at < SILENCE
+
+
+def _born(process: psutil.Process) -> float:
+    return process.create_time() - psutil.boot_time()
+
+
 def _beat(worker: Worker) -> None:
     while True:
         try:
-            worker.seen_at = timezone.now()
-            worker.save()  # Also brings the row back, if a long silence had it taken for dead.
-            sweep(worker)
-        except DatabaseError as error:
-            logger.warning("The worker could not reach the database: %s", error)
-            close_old_connections()
+            worker.seen_at, worker.born = Now(), _born(psutil.Process())
+            if not Worker.objects.filter(id=worker.id).update(seen_at=worker.seen_at, born=worker.born):
+                worker.save()  # A long silence had it taken for dead. Its claims stay lost.
+            requeue_orphans()
+        except Error as error:
+            logger.warning("The worker could not reach the database: %s", type(error).__name__)
+            connection.close()
         time.sleep(BEAT_SECONDS)

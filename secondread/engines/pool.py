@@ -1,9 +1,9 @@
 """The front door of the engine layer: each distinct request reaches a model once."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from typing import Self, TypeVar
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 from secondread.engines import hub
 from secondread.engines.base import (
@@ -34,6 +34,19 @@ Model = ModelFiles | Endpoint
 Held = TypeVar("Held")
 
 
+class Cache(Protocol):
+    def get(self, key: str) -> Reply | None: ...
+
+    def put(self, key: str, reply: Reply) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Loaded(NamedTuple):
+    model: Model
+    engine: Engine
+
+
 def start(model: Model, waiting: Callable[[], None] = lambda: None) -> Engine:
     """`waiting` is called twice a second while the model is busy; raising from it abandons the call."""
     return EndpointEngine(model, waiting) if isinstance(model, Endpoint) else ModelProcess(model, waiting)
@@ -44,7 +57,7 @@ class Pool:
 
     def __init__(
         self,
-        cache: ReplyCache | None = None,
+        cache: Cache | None = None,
         *,
         locate: Callable[[str], Model] = hub.locate,
         load: Callable[[Model], Engine] = start,
@@ -53,7 +66,7 @@ class Pool:
         self._locate = locate
         self._load = load
         self._files: dict[str, Model] = {}
-        self._engines: dict[str, Engine] = {}
+        self._engines: dict[str, Loaded] = {}
         self._held = ExitStack()
         self.usage: Counter[str] = Counter()
         """`requests` made by methods, the `calls` that reached a model, and those calls' tokens."""
@@ -69,8 +82,23 @@ class Pool:
 
     def release(self, model: str) -> None:
         """Frees its memory, until it is next asked."""
-        if engine := self._engines.pop(model, None):
-            engine.close()
+        if loaded := self._engines.pop(model, None):
+            loaded.engine.close()
+
+    def loaded(self) -> list[str]:
+        """The models that hold memory here, oldest first."""
+        return [name for name, loaded in self._engines.items() if not isinstance(loaded.model, Endpoint)]
+
+    def hand_over(self) -> dict[str, Loaded]:
+        """Its local models, for another pool. They are now the caller's to close."""
+        return {name: self._engines.pop(name) for name in self.loaded()}
+
+    def take_over(self, models: Mapping[str, Loaded], waiting: Callable[[], None]) -> None:
+        """One whose name has come to mean other weights is loaded afresh."""
+        for loaded in models.values():
+            if isinstance(loaded.engine, ModelProcess):
+                loaded.engine.waiting = waiting
+        self._engines |= models
 
     def ask(self, model: str, requests: Sequence[Request], progress: Progress | None = None) -> list[Reply]:
         """One reply per request, in order."""
@@ -120,16 +148,19 @@ class Pool:
                     self.release(other)
 
     def _engine(self, model: str) -> Engine:
+        files = self.files(model)
+        if model in self._engines and self._engines[model].model != files:
+            self.release(model)
         while model not in self._engines:
             try:
-                self._engines[model] = self._load(self.files(model))
+                self._engines[model] = Loaded(files, self._load(files))
             except NotEnoughMemory as error:
                 self.release(self._local(error)[0])
-        return self._engines[model]
+        return self._engines[model].engine
 
     def _local(self, shortage: NotEnoughMemory) -> list[str]:
         """The models whose closing would free memory, oldest first. With none, the shortage is the user's to mend."""
-        if loaded := [name for name in self._engines if not isinstance(self.files(name), Endpoint)]:
+        if loaded := self.loaded():
             return loaded
         message = _("{cause} Close other programs, or choose smaller models.")
         raise ModelError(message.format(cause=shortage)) from shortage
@@ -139,6 +170,6 @@ class Pool:
 
     def __exit__(self, *exception: object) -> None:
         while self._engines:
-            self._engines.popitem()[1].close()
+            self._engines.popitem()[1].engine.close()
         self._held.close()
         self._cache.close()

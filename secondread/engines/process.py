@@ -23,7 +23,7 @@ class Child:
 
     def __init__(self, name: str, waiting: Callable[[], None], module: str = "secondread.engines.child") -> None:
         self._name = name
-        self._waiting = waiting
+        self.waiting = waiting
         self._pipe, theirs = Pipe()
         # Not multiprocessing.Process: Celery's children may not have any, and CUDA does not survive a fork.
         self._child = subprocess.Popen(
@@ -54,7 +54,7 @@ class Child:
 
     def receive(self) -> Any:
         while not self._pipe.poll(0.5):
-            self._waiting()
+            self.waiting()
         try:
             message = self._pipe.recv()
         except (EOFError, OSError) as error:

@@ -10,7 +10,7 @@ from django.test import Client
 from apps.catalogue import adding, keys, listing, naming, pools, trials
 from apps.catalogue.models import AddedModel, ModelPool, Trial
 from apps.core.accounts import api_token, ensure_account
-from apps.pipeline import adapters, execution, recomputing, runs
+from apps.pipeline import adapters, claims, execution, recomputing, runs
 from apps.pipeline.models import Run
 from apps.pipeline.tracking import Tracker
 from secondread.engines import hub
@@ -213,8 +213,8 @@ def test_no_time_left_is_guessed_for_an_endpoint(corpus, worker):
     add(REMOTE)
     for model, guessed in (("far", False), ("keeps-1", True)):
         run = runs.create_run(method="summarise", corpus=corpus, models=[model])
-        Run.objects.update(state="running", worker=worker)
-        (tracker := Tracker(run, worker)).start_shard(2)
+        (tracker := Tracker(claims.take(run.id, worker))).guess_pace()
+        tracker.start_shard(2, 2)
         tracker.write()
         assert bool(Run.objects.get(id=run.id).progress["seconds_left"]) is guessed
 

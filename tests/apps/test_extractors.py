@@ -6,9 +6,9 @@ import pytest
 from apps.core.accounts import ensure_account
 from apps.corpus.models import Corpus
 from apps.pipeline import runs
+from apps.pipeline.claims import Interrupted
 from apps.pipeline.meetings import trained
 from apps.pipeline.models import Run
-from apps.pipeline.tracking import Interrupted
 from apps.site.removal import remove_corpus
 from secondread.engines.tuning import Step
 from secondread.errors import UserError

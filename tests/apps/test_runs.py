@@ -1,16 +1,14 @@
 import json
 from dataclasses import asdict
-from datetime import timedelta
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 
 from apps.annotation.studies import create_study
 from apps.core.accounts import api_token, ensure_account
 from apps.corpus.models import Summary
-from apps.pipeline import prompts, runs, workers
-from apps.pipeline.models import Run, Worker
+from apps.pipeline import prompts, runs
+from apps.pipeline.models import Run
 from secondread.errors import UserError
 from secondread.prompts import built_in
 from secondread.quartz.settings import Settings
@@ -123,23 +121,6 @@ def test_the_page_shows_stage_count_and_time_left_and_cancel_then_resume_redoes_
     assert all(text in pages[0] for text in ("Writing summaries and questions", "2 of 5", " left", "Cancel"))
     owner.post(f"/runs/{run.id}/resume/")
     assert (do(run).picked, len(calls)) == (5, len(set(calls)))
-
-
-def test_a_dead_workers_run_is_queued_again_and_a_live_ones_is_not(queue, worker):
-    gone = Worker.objects.create(host="elsewhere", pid=1, queues=["cpu"], seen_at=timezone.now() - workers.SILENCE)
-    for run, holder in ((queue(seed=1), worker), (queue(seed=2), gone)):
-        Run.objects.filter(id=run.id).update(state="running", worker=holder)
-    workers.requeue_orphans()
-    assert [run.state for run in Run.objects.order_by("id")] == ["running", "queued"]
-
-
-def test_an_idle_worker_asks_again_for_a_run_whose_message_was_lost(queue, worker, django_capture_on_commit_callbacks):
-    queue()
-    Run.objects.update(sent_at=timezone.now() - timedelta(minutes=1))
-    with django_capture_on_commit_callbacks() as sent:
-        workers.sweep(worker)
-        workers.sweep(worker)
-    assert len(sent) == 1
 
 
 def test_a_banner_says_when_no_worker_is_alive(owner, worker):

@@ -10,7 +10,6 @@ from django.utils.translation import gettext_noop
 
 from apps.corpus.models import Document, Summary
 from apps.pipeline import picks, planning, runs
-from apps.pipeline.comparing.pace import Pace
 from apps.pipeline.comparing.scope import EMPTY, Scope, Summaries
 from apps.pipeline.models import Measure, Run, Selection
 from apps.pipeline.tracking import Tracker
@@ -77,13 +76,13 @@ def start(scope: Scope, kind: str, documents: Collection[int], systems: Collecti
 
 class ScoreWork(Work):
     nothing_done = gettext_noop("No summary could be scored.")
+    calls_models = False
 
     def __init__(self, run: Run, pool: Pool, tracker: Tracker) -> None:
         super().__init__(run, pool, tracker)
         self._kind, self._systems = run.settings["kind"], run.settings["systems"]
-        self._pace = Pace(run, tracker)
 
-    def shard_size(self, *, first: bool, left: int) -> int:
+    def shard_size(self, *, first: bool) -> int:
         """Large, as BERTScore's model is loaded for each."""
         return 250
 
@@ -93,7 +92,6 @@ class ScoreWork(Work):
 
     def store(self, shard: Sequence[Selection], measures: Sequence[Measure]) -> None:
         _save(measures)
-        self._pace.done(len(shard))
         Selection.objects.filter(id__in=[selection.id for selection in shard]).update(state=Selection.State.DONE)
 
     def _similarity(self, cases: Sequence[Case]) -> tuple[kept.Figures, str]:

@@ -13,7 +13,6 @@ from django.utils.translation import gettext_noop
 from apps.corpus.models import System
 from apps.pipeline import picks, runs
 from apps.pipeline.comparing.measures import Measured
-from apps.pipeline.comparing.pace import Pace
 from apps.pipeline.comparing.scope import EMPTY, Scope, Summaries
 from apps.pipeline.models import Prompt, Run, Selection
 from apps.pipeline.outcomes import author_in, checked_report, name_in, stored_outcome, with_outcomes
@@ -66,10 +65,11 @@ def start(scope: Scope) -> Run | None:
 
 class SubpoolWork(Work):
     nothing_done = gettext_noop("No dialogue got a summary picked.")
+    calls_models = False  # Most of its shards need only what the whole run stored.
 
     def __init__(self, run: Run, pool: Pool, tracker: Tracker) -> None:
         super().__init__(run, pool, tracker)
-        self._settings, self._pace = _settings(run), Pace(run, tracker)
+        self._settings = _settings(run)
         task = Prompt.objects.get(runs=run).as_task()
         self._method = Subpools(pool, self._settings, task, checked_report(run, pool, tracker))
         members = _members(run)
@@ -92,7 +92,6 @@ class SubpoolWork(Work):
         for selection, own in zip(shard, picked, strict=True):
             selection.subpool_picks, selection.state = own, Selection.State.DONE
         Selection.objects.bulk_update(shard, ["subpool_picks", "state"])
-        self._pace.done(len(shard))
 
 
 def picks_of(scope: Scope, run: Run) -> list[Summaries]:

@@ -86,6 +86,9 @@ class ExperimentWork(Work):
         )
         self._experiment.trainings[key] = record
         if record["model"] not in adapters.names():
+            if self._tracker.joined:
+                problem = _("Its data folder lacks {name}. Every machine needs the same folder.")
+                raise UserError(problem.format(name=record["model"]))
             self._pool.release(model)
             base = replace(base, name=naming.weights_to_tune(base.name))
             tuning = Tuning(base, examples, recipe, adapters.folder(name), validation=checks)

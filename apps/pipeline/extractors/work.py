@@ -17,9 +17,7 @@ from secondread.meetings.extractors import Kind
 
 
 class ExtractorWork(ExperimentWork):
-    def shard_size(self, *, first: bool, left: int) -> int:
-        """Training has checkpoints of its own."""
-        return left
+    splits = False
 
     def do(self, shard: Sequence[Selection]) -> Mapping[str, Estimate]:
         kind, folder = Kind(self._run.settings["kind"]), trained.folder(self._run)

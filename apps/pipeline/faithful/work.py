@@ -33,6 +33,7 @@ class FaithfulWork(ExperimentWork):
         super().__init__(run, pool, tracker)
         experiment = self._experiment
         self._settings = settings = Settings.among(run.settings)
+        self.splits = not settings.classifier  # A tuned encoder lives only in this worker's memory.
         self._stored = {system.name: system for system in run.candidates.filter(name__in=settings.systems)}
         self._read += self._stored.values()
         revisions = self._find_models([*run.settings["writers"], *filter(None, [settings.classifier])])

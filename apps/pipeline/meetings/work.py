@@ -49,9 +49,9 @@ class MeetingWork(ExperimentWork):
         self._main = next(iter(self._systems.values()))
         tracker.write(system=self._main)
 
-    def shard_size(self, *, first: bool, left: int) -> int:
+    def shard_size(self, *, first: bool) -> int:
         """A meeting is as much work as many calls."""
-        return 1 if first else max(1, super().shard_size(first=first, left=left) // 2)
+        return 1 if first else max(1, super().shard_size(first=first) // 2)
 
     def do(self, shard: Sequence[Selection]) -> list[Outcome]:
         return self._meetings.run(self._dialogues([selection.document_id for selection in shard]))
