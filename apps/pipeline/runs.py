@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 from apps.annotation.judging import documents_to_judge
 from apps.catalogue import pools
 from apps.catalogue.destinations import Destinations
-from apps.core import sql
+from apps.core import audit, sql
 from apps.corpus.models import Corpus, System
 from apps.corpus.queries import require
-from apps.pipeline import adapters, judging, planning
+from apps.pipeline import adapters, claims, judging, planning
 from apps.pipeline.destinations import AbstractDestinations
 from apps.pipeline.models import Run, Selection
 from apps.pipeline.shortening.choosing import set_extractor
@@ -52,13 +52,10 @@ def destinations(run: Run) -> Destinations:
 
 
 def send(run: Run) -> None:
-    """Tells a worker, after the commit. If the broker is down, a worker's sweep finds the run later."""
-    from apps.pipeline.tasks import execute_run
+    """Tells a worker, after the commit. If the broker is down, one finds the run a moment later."""
+    from celery_worker.app import wake
 
-    def publish() -> None:
-        execute_run.apply_async((run.id,), queue=run.queue)
-
-    transaction.on_commit(publish, robust=True)
+    transaction.on_commit(lambda: wake(run.queue), robust=True)
 
 
 def not_begun(among: QuerySet[Run]) -> Run | None:
@@ -68,8 +65,8 @@ def not_begun(among: QuerySet[Run]) -> Run | None:
 
 
 def cancel(run: Run) -> None:
-    """Takes effect at once: the worker can store nothing more, and stops its models within seconds."""
-    Run.objects.filter(id=run.id, state__in=Run.ACTIVE).update(state=Run.State.CANCELLED, worker=None)
+    """Takes effect at once: its workers can store nothing more, and stop their models within seconds."""
+    claims.end(run.id, Run.State.CANCELLED)
 
 
 def resume(run: Run) -> None:
@@ -134,6 +131,7 @@ def queue(
         return same
     run.language = spoken_language()
     run.save()
+    audit.note(corpus=run.corpus)
     if run.method in (*Run.EXPERIMENTS, Run.Method.EXTRACTOR):
         run.experiment.save()
     run.candidates.set(candidates)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.pipeline import api, question_api, question_views, views
+from apps.pipeline import api, question_api, question_views, views, worker_views
 from apps.pipeline.comparing import api as comparison_api
 from apps.pipeline.comparing import views as comparison_views
 from apps.pipeline.experiments import api as experiment_api
@@ -16,6 +16,7 @@ from apps.pipeline.shortening import views as shortening_views
 urlpatterns = [
     path("runs/", views.run_list, name="runs"),
     path("runs/new/", views.new_run, name="new-run"),
+    path("runs/workers/", worker_views.page, name="workers"),
     path("runs/estimate/", views.estimate, name="estimate-run"),
     path("runs/<int:run_id>/", views.run_page, name="run"),
     path("runs/<int:run_id>/cancel/", views.change_run, {"cancel": True}, name="cancel-run"),
@@ -51,6 +52,7 @@ urlpatterns = [
     path("api/runs/<int:run_id>/resume/", api.change, {"cancel": False}),
     path("api/runs/<int:run_id>/adapter.zip", api.adapter),
     path("api/runs/<int:run_id>/extractor/", extractor_api.training),
+    path("api/workers/", worker_views.overview),
     path("api/extractors/", extractor_api.extractors),
     path("api/runs/<int:run_id>/picks/", api.selections),
     path("api/runs/<int:run_id>/tables/", experiment_api.tables),

@@ -222,6 +222,7 @@ def test_every_route_answers_as_declared(call, do):
     checking.call_routes(call)
     faithful_pages.call_routes(call, do)
     extractors.call_routes(call, do)
+    assert call("GET workers/")["workers"]
     meeting_pages.call_routes(call, do)
     assert call("GET schema/", token="") == call("GET openapi.json", token="") == document()
     assert call.used == set(OPERATIONS)

@@ -22,6 +22,7 @@ from apps.pipeline.api import RunSerializer
 from apps.pipeline.comparing import report as comparison
 from apps.pipeline.comparing.api import WorkSerializer
 from apps.pipeline.estimates import RunEstimate
+from apps.pipeline.staffing import Staffing
 from apps.pipeline.experiments import report as tables
 from apps.pipeline.question_api import PairEditsSerializer, StandingEditsSerializer
 from apps.site.openapi import (
@@ -114,6 +115,7 @@ GROUPS: dict[str, dict[str, Operation]] = {
         "POST runs/{run_id}/resume/": Operation("resumeRun", "Resume a failed or cancelled run", shapes.Run),
         "GET runs/{run_id}/adapter.zip": Operation(
             "getAdapter", "Download a fine-tuning's LoRA adapter", files=["adapter.zip"], note="Plain peft loads it."),
+        "GET workers/": Operation("listWorkers", "See the workers and their queues", Staffing),
         "GET runs/{run_id}/picks/": Operation("listPicks", "See why each summary was picked", page(shapes.Pick)),
     },
     "Faithful and meeting runs": {

@@ -110,7 +110,7 @@ class Run(BaseModel):
     extractor: str | None = about("For dialogues too long for a model: cosine, graph, discourse, lead or none.")
     shortened: int = about("How many of its dialogues a model read only an extract of.")
     wins: dict[str, int] = about("By system.")
-    progress: dict[str, Any] = about("While it runs: `stage`, `model`, `done`, `total` and `seconds_left`.")
+    progress: dict[str, Any] = about("While it runs: `stage`, `model`, `done`, `total`, `seconds_left` and `workers`.")
     preset: str
     settings: dict[str, Any]
     destinations: list[Destination] = about("The endpoints that get its dialogues. With none, its models are local.")
@@ -122,7 +122,7 @@ class Run(BaseModel):
     versions: dict[str, Any] = about("Of its libraries and models.")
     usage: dict[str, float]
     stages: list[Stage] = about("What each stage cost with each model, over all attempts.")
-    seconds: float = about("Spent working, over all attempts.")
+    seconds: float = about("Spent working, over all attempts. Workers that overlap count once.")
 
 
 class GridRow(BaseModel):
