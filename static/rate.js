@@ -139,7 +139,7 @@ function fail(event) {
   busy = false;
   const status = event.detail.xhr.status;
   const says = find("#failures").dataset;
-  const cause = status === 403 ? says.signedOut : status ? says.server.replace("STATUS", status) : says.unreachable;
+  const cause = { 0: says.unreachable, 403: says.signedOut, 507: says.full }[status] ?? says.server.replace("STATUS", status);
   const problem = find("#problem");
   problem.textContent = event.detail.requestConfig.verb === "post" ? `${says.unsaved} ${cause}` : cause;
   problem.hidden = false;

@@ -72,6 +72,7 @@ class Postgres(Server):
         if new:
             self.create()
         settings = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": "", "fsync": "off"}
+        settings["autovacuum"] = "off"  # Tests commit nothing, so it would have queries planned for empty tables.
         command = [program("postgres"), "-D", "data", *(f"--{name}={value}" for name, value in settings.items())]
         self.launch(command, psycopg.OperationalError, user=self.USER)
         if new:

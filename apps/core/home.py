@@ -1,6 +1,10 @@
 """The data folder, and the address at which the site is reached."""
 
+import fcntl
+import os
 import secrets
+from functools import cache
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
@@ -38,10 +42,25 @@ def create_home() -> None:
 def prepare_home() -> None:
     """Creates the folder and brings the database up to date. Commands that start together take turns."""
     create_home()
+    share()
     with _lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def share() -> None:
+    """Marks the installation as in use, for as long as this process lives. It waits for a restore to end."""
+    fcntl.flock(_use(settings.DATA_HOME), fcntl.LOCK_SH)
+
+
+def claim() -> bool:
+    """Whether no other process uses the installation. If so, none can begin to while this one lives."""
+    try:
+        fcntl.flock(_use(settings.DATA_HOME), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def remember_address(address: str) -> None:
@@ -58,3 +77,8 @@ def site_address(request: HttpRequest | None = None) -> str:
 
 def _lock() -> FileLock:
     return FileLock(settings.DATA_HOME / "setup.lock")
+
+
+@cache
+def _use(folder: Path) -> int:
+    return os.open(folder / "use.lock", os.O_RDWR | os.O_CREAT, 0o600)

@@ -4,6 +4,9 @@ from apps.core.api import unknown_route
 from apps.site import audit_log, health, views
 from apps.site.openapi import views as openapi
 
+handler500 = "apps.core.room.failure_page"
+
+handler400 = "apps.core.bodies.bad_request"
 urlpatterns = [
     path("", include("apps.annotation.urls")),
     path("", include("apps.catalogue.urls")),

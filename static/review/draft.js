@@ -62,7 +62,7 @@ async function save({ closing = false } = {}) {
   }
   if (reply?.revision) askWhichStands(reply.revision);
   else if (!reply) timer ||= setTimeout(save, RETRY_MS);
-  say("failed", reply?.detail ?? status.dataset[response?.status === 403 ? "signedOut" : "unreachable"]);
+  say("failed", reply?.detail ?? status.dataset[{ 403: "signedOut", 507: "full" }[response?.status] ?? "unreachable"]);
   return false;
 }
 

@@ -85,6 +85,7 @@ def fetch_pages(owner, load, graded_study, visitor, do):
         f"/models/{endpoint.id}/edit/",
         pool.get_absolute_url(),
         "/runs/new/?pool=mixed",
+        "/accounts/",
     ):
         pages.keep(admin.get(url, headers=FRENCH))
     pages.crawl(
@@ -139,9 +140,14 @@ def fetch_pages(owner, load, graded_study, visitor, do):
     pages.keep(owner.post("/import/", {"files": SimpleUploadedFile(upload.name, upload.data)}, follow=True))
     for url in ("/sign-in/", sign_in_link(ensure_account("owner")), doctor.url, "/nowhere/"):
         pages.keep(stranger.get(url, headers=FRENCH))
-    for name in ("400.html", "403.html", "403_csrf.html", "500.html"):
+    for name in ("400.html", "403.html", "403_csrf.html", "500.html", "507.html"):
         pages.templates.add(name)
         pages[name] = render_to_string(name)
+
+    pages.keep(admin.get("/audit-log/", headers=FRENCH))
+    pages.keep(admin.get(f"/corpora/{corpus.id}/delete/", headers=FRENCH), "adapters")
+    admin.post(first.link)
+    pages.keep(admin.get(study.get_absolute_url(), headers=FRENCH))
 
     pages.keep(auditing.screen(owner, FRENCH), "audit")
     for response in audited.result_pages(owner, FRENCH):

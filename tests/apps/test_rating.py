@@ -9,6 +9,7 @@ from django.utils import timezone
 from apps.annotation import exports, people, results, seating
 from apps.annotation.models import Answer, Assignment, Revision
 from apps.annotation.studies import set_closed
+from tests import services
 
 SCORES = {"coherence": "4", "consistency": "5", "fluency": "3", "relevance": "2"}
 
@@ -202,5 +203,5 @@ def test_opening_a_link_without_confirming_takes_no_seat(study, client):
 def test_a_submit_makes_a_fixed_number_of_queries(make_study, visitor, django_assert_num_queries):
     rater = visitor(make_study(items=200))
     rater.post(preference="A")
-    with django_assert_num_queries(17):
+    with django_assert_num_queries(17 + services.IN_USE):  # PostgreSQL needs a lock on the study.
         rater.post(preference="A")

@@ -117,6 +117,7 @@ def test_likert_results_give_each_systems_mean(make_study, visitor, owner, comma
     assert {system: mean["value"] for system, mean in from_file["means"].items()} == {"kestrel": 4, "osprey": 3}
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="the limit is SQLite's")
 def test_large_exports_stream_and_stay_within_sqlites_oldest_variable_limit(make_study, owner, request):
     usual = connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
     request.addfinalizer(lambda: connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, usual))

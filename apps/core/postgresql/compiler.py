@@ -14,7 +14,8 @@ class _Jsonb(Func):
 
 def _parsed(node: Any) -> Any:
     node = copy(node)
-    node.lhs = _parsed(node.lhs) if isinstance(node.lhs, KeyTransform) else _Jsonb(node.lhs)
+    source, *others = node.get_source_expressions()
+    node.set_source_expressions([_parsed(source) if isinstance(source, KeyTransform) else _Jsonb(source), *others])
     return node
 
 
