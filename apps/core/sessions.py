@@ -1,4 +1,10 @@
-"""Django's sessions in the database, read more quickly, as every request reads one."""
+"""Django's sessions in the database, read more quickly, as every request reads one.
+
+A row's key is a hash of its cookie, so that a copy of the database signs nobody in.
+"""
+
+import hashlib
+from typing import Any
 
 from django.contrib.sessions.backends import db
 from django.contrib.sessions.models import Session
@@ -9,8 +15,23 @@ from apps.core import prepared
 
 class SessionStore(db.SessionStore):
     def _get_session_from_db(self) -> Session | None:
-        session = prepared.get(Session, self.session_key)
+        session = prepared.get(Session, _stored(self.session_key))
         if session and session.expire_date > timezone.now():
             return session
         self._session_key = None
         return None
+
+    def create_model_instance(self, data: dict[str, Any]) -> Any:
+        session = super().create_model_instance(data)
+        session.session_key = _stored(session.session_key)
+        return session
+
+    def exists(self, session_key: str) -> bool:
+        return super().exists(_stored(session_key))
+
+    def delete(self, session_key: str | None = None) -> None:
+        super().delete(_stored(session_key or self.session_key))
+
+
+def _stored(key: str | None) -> str:
+    return hashlib.sha256((key or "").encode(errors="replace")).hexdigest()[:40]

@@ -6,12 +6,14 @@ replies are not lost, and a corpus's replies go when it does.
 """
 
 import json
+from contextlib import closing
 from dataclasses import asdict
 
 from django.conf import settings
 from django.db import connection
 from pydantic import TypeAdapter
 
+from apps.corpus.models import Corpus
 from apps.pipeline.models import CachedReply, Run
 from secondread.engines.base import Reply
 from secondread.engines.cache import ReplyCache
@@ -22,8 +24,19 @@ _REPLY = TypeAdapter(Reply)
 
 def cache_for(run: Run) -> Cache:
     if connection.vendor == "sqlite":
-        return ReplyCache(settings.DATA_HOME / "replies.sqlite3")
+        return ReplyCache(settings.DATA_HOME / "replies.sqlite3", corpus=run.corpus_id)
     return DatabaseCache(run.corpus_id)
+
+
+def forget_deleted() -> None:
+    """The replies about corpora that are gone. With a database server, the file is only left over from before it."""
+    path = settings.DATA_HOME / "replies.sqlite3"
+    if connection.vendor == "sqlite":
+        with closing(ReplyCache(path)) as cache:
+            cache.keep_only(Corpus.objects.values_list("id", flat=True))
+    else:
+        for file in path.parent.glob(f"{path.name}*"):
+            file.unlink(missing_ok=True)
 
 
 class DatabaseCache:

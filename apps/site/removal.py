@@ -1,32 +1,157 @@
-"""Undoes an import. It lives here because every app stores something about a corpus."""
+"""Deletes a corpus, and every copy of its text. It lives here because every app stores something about one."""
+
+import sqlite3
+from dataclasses import dataclass
 
 from django.contrib.auth.models import User
-from django.db import transaction
-from django.db.models import Q
+from django.db import OperationalError, connection, transaction
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from apps.annotation import trail
 from apps.annotation.access import Right, allowed
-from apps.annotation.models import Rater
-from apps.corpus.models import Corpus
+from apps.annotation.models import Assignment, Rater, Study
+from apps.annotation.review.models import Review
+from apps.catalogue import tuned
+from apps.catalogue.models import AddedModel, ModelPool
+from apps.consort.models import CheckJob, LearntChecker
+from apps.core import audit, sql
+from apps.corpus import abstracts, arrivals, uploads
+from apps.corpus.models import Corpus, Document, Recording, Summary
+from apps.pipeline import adapters, replies
+from apps.pipeline.experiments.models import Experiment
+from apps.pipeline.models import Run
 from secondread.errors import UserError
 
 
-def check_removable(corpus: Corpus, user: User) -> None:
-    """People's judgments are never deleted, nor another researcher's study."""
-    for study in corpus.studies.all():
-        if not allowed(study.id, Right.MANAGE, invitation=None, user=user):
-            raise UserError(_("Another researcher's study uses this corpus, so it cannot be deleted."))
+@dataclass(frozen=True)
+class Adapter:
+    """A tuned model or a trained extractor, which is deleted."""
+
+    name: str
+    named_by: list[str]
+    """The pools and added models that will then lack it."""
+    wrote_in: list[str]
+    """Other corpora that hold summaries by it, which stay."""
+
+
+@dataclass(frozen=True)
+class Loss:
+    texts: int
+    recordings: int
+    summaries: int
+    runs: int
+    studies: list[str]
+    ratings: int
+    signed_reports: int
+    derived_corpora: list[str]
+    adapters: list[Adapter]
+    learnt_checkers: list[str]
+
+
+def loss(corpus: Corpus) -> Loss:
+    """What would go."""
+    corpora = [*(derived := _derived(corpus)), corpus]
+    studies = Study.objects.filter(corpus__in=corpora).order_by("id")
+    rated = Assignment.objects.filter(rater__study__in=studies, state=Assignment.State.RATED)
+    return Loss(
+        texts=corpus.documents.count(),
+        recordings=Recording.objects.filter(document__corpus=corpus).count(),
+        summaries=Summary.objects.filter(system__corpus=corpus).count(),
+        runs=corpus.runs.count(),
+        studies=list(studies.values_list("name", flat=True)),
+        ratings=rated.exclude(rater__role=Rater.Role.MODEL).count(),
+        signed_reports=Review.objects.filter(assignment__in=rated).values("assignment").distinct().count(),
+        derived_corpora=[each.name for each in derived],
+        adapters=[_adapter(name, corpus) for name in _trained_on(corpus)],
+        learnt_checkers=[each.name for each in LearntChecker.objects.filter(study__in=studies).only("id")],
+    )
+
+
+def check_removable(corpus: Corpus, user: User | None) -> None:
+    """A researcher can undo an import. Erasing people's work takes an administrator, or the command line."""
+    if user is None or user.is_superuser:
+        return
+    for study in Study.objects.filter(corpus__in=[*_derived(corpus), corpus]):
         begun = Q(rated__gt=0) | Q(assignments__worksheet__revision__gt=0)
+        if not allowed(study.id, Right.MANAGE, invitation=None, user=user):
+            raise UserError(_("Another researcher’s study uses this corpus, so only an administrator can delete it."))
         if study.raters.filter(begun).exclude(role=Rater.Role.MODEL).exists():
-            raise UserError(
-                _('The study "{study}" has ratings of this corpus, so it cannot be deleted.').format(study=study)
-            )
+            problem = _("The study “{study}” has ratings of this corpus, so only an administrator can delete it.")
+            raise UserError(problem.format(study=study))
+
+
+def erase(corpus: Corpus, user: User | None) -> None:
+    remove_corpus(corpus, user)
+    transaction.on_commit(clear_leftovers)
 
 
 @transaction.atomic
-def remove_corpus(corpus: Corpus, user: User) -> None:
-    """With its summaries, runs and unrated studies. A run under way notices, and stops."""
+def remove_corpus(corpus: Corpus, user: User | None) -> None:
+    """Its rows, recordings and adapters. A run under way notices, and stops."""
+    sql.lock(Corpus, corpus.id)
+    for study_id in corpus.studies.values_list("id", flat=True):  # No rating may come between the check and the deed.
+        sql.lock(Study, study_id)
     check_removable(corpus, user)
-    corpus.studies.all().delete()
-    corpus.runs.all().delete()
-    corpus.delete()
+    for each in [*_derived(corpus), corpus]:
+        gone = loss(each)
+        counts = f"{gone.texts} texts, {gone.ratings} ratings, {gone.signed_reports} signed reports"
+        audit.record(audit.Action.DELETED, "; ".join([counts, *(a.name for a in gone.adapters)]), corpus=each)
+        for study in gone.studies:
+            audit.record(audit.Action.DELETED, "with its corpus", corpus=each, study=study)
+        trail.keep(assignments := Assignment.objects.filter(rater__study__corpus=each))
+        _withdraw_examples(each)
+        Review._base_manager.filter(assignment__in=assignments).delete()  # The only way past its guard.
+        Study._base_manager.filter(corpus=each).delete()  # Also any that is still being made.
+        each.runs.all().delete()
+        each.delete()
+
+
+def clear_leftovers() -> None:
+    """Deleted text lingers in the reply cache, in files that await import, and in SQLite's free space and journal."""
+    uploads.discard_old(after_seconds=0)  # Nothing says which corpus an upload was meant for.
+    arrivals.clear_abandoned()
+    try:
+        replies.forget_deleted()
+        if connection.vendor == "sqlite":
+            sql.rows("VACUUM")
+            if sql.column("PRAGMA wal_checkpoint(TRUNCATE)")[0]:
+                raise OperationalError("database is locked")
+    except (OperationalError, sqlite3.OperationalError) as error:
+        problem = _(
+            "The corpus is deleted, but some of its text may remain in the database’s files ({cause}). To finish, run "
+            "`secondread delete --leftovers` on the server."
+        )
+        raise UserError(problem.format(cause=error)) from error
+
+
+def _derived(corpus: Corpus) -> list[Corpus]:
+    """The error analyses of its audits, which hold copies of its abstracts."""
+    checkers = list(Rater.objects.filter(study__corpus=corpus, role=Rater.Role.MODEL).values_list("id", flat=True))
+    analyses = Corpus.objects.filter(kind=Corpus.Kind.EXPLANATIONS) if corpus.holds_abstracts else []
+    return [each for each in analyses if each.documents.filter(extra__checker__in=checkers).exists()]
+
+
+def _withdraw_examples(corpus: Corpus) -> None:
+    """A run on another corpus keeps copies of the abstracts that it shows its model as examples."""
+    jobs = [job for job in CheckJob.objects.exclude(run__corpus=corpus).only("examples") if job.examples]
+    documents: QuerySet[Document] = corpus.documents.all()
+    own = {abstracts.abstract_of(each).text for each in documents} if jobs and corpus.holds_abstracts else set()
+    for job in jobs:
+        if (kept := [each for each in job.examples if each["abstract"]["text"] not in own]) != job.examples:
+            CheckJob.objects.filter(id=job.id).update(examples=kept)
+
+
+def _trained_on(corpus: Corpus) -> list[str]:
+    """Those still in training too, whose checkpoints go."""
+    names = {run.adapter for run in corpus.runs.filter(method=Run.Method.FINETUNE)}
+    for trainings in Experiment.objects.filter(run__corpus=corpus).values_list("trainings", flat=True):
+        names |= {record["model"] for record in trainings.values()}
+    return sorted(name for name in names if adapters.folder(name).exists() or adapters.folder(f".{name}").exists())
+
+
+def _adapter(name: str, corpus: Corpus) -> Adapter:
+    added = [model.name for model in AddedModel.objects.all() if tuned.same(name, model.source)]
+    pools = [pool.name for pool in ModelPool.objects.all() if any(tuned.same(name, each) for each in pool.members)]
+    others = Corpus.objects.filter(systems__model__endswith=name).exclude(id=corpus.id).distinct()
+    return Adapter(name, [*pools, *added], [each.name for each in others])

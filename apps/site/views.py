@@ -4,8 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from apps.annotation import access, people, studies
-from apps.core.web import researcher
+from apps.annotation import access, people, studies, veil
+from apps.core import audit
+from apps.core.web import errors_as_messages, researcher
 from apps.corpus import queries
 from apps.corpus.models import Corpus
 from apps.pipeline import runs
@@ -28,14 +29,17 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "home.html", context)
 
 
+@audit.unlogged
+@veil.names_no_system
 def delete_corpus(request: HttpRequest, corpus_id: int) -> HttpResponse:
-    corpus = get_object_or_404(Corpus, id=corpus_id)
+    corpus, user = get_object_or_404(Corpus, id=corpus_id), researcher(request)
     try:
-        if request.method == "POST" and request.POST.get("name", "").strip() == corpus.name:
-            removal.remove_corpus(corpus, researcher(request))
-            messages.success(request, _("{corpus} is deleted.").format(corpus=corpus))
-            return redirect("corpora")
-        removal.check_removable(corpus, researcher(request))
+        removal.check_removable(corpus, user)
     except UserError as error:
-        return render(request, "corpus/delete.html", {"corpus": corpus, "refusal": error})
-    return render(request, "corpus/delete.html", {"corpus": corpus})
+        return render(request, "corpus/delete.html", {"corpus": corpus, "refusal": error}, status=403)
+    if request.method != "POST" or request.POST.get("name", "").strip() != corpus.name:
+        return render(request, "corpus/delete.html", {"corpus": corpus, "loss": removal.loss(corpus)})
+    with errors_as_messages(request):
+        removal.erase(corpus, user)
+        messages.success(request, _("{corpus} is deleted.").format(corpus=corpus))
+    return redirect("corpora")

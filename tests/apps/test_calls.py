@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from apps.corpus import queries, recordings
 from apps.corpus.importing import import_files
 from apps.corpus.models import Corpus, Document, Recording
+from apps.site.removal import remove_corpus
 from secondread.errors import UserError
 from secondread.formats.dialogues import Options
 from secondread.records import spoken
@@ -98,10 +99,10 @@ def test_a_failed_import_leaves_nothing_behind(folder, files, message):
     assert (Corpus.objects.count(), [*folder.glob("*")]) == (0, [])
 
 
-def test_deleting_a_corpus_deletes_its_recordings(folder, owner, django_capture_on_commit_callbacks):
+def test_deleting_a_corpus_deletes_its_recordings(folder, django_capture_on_commit_callbacks):
     corpus, other = add(WITH_AUDIO).corpus, add(WITH_AUDIO, corpus="other").corpus
     with django_capture_on_commit_callbacks(execute=True):
-        owner.post(f"/corpora/{corpus.id}/delete/", {"name": "calls"})
+        remove_corpus(corpus, None)
     assert [*folder.iterdir()] == [other.documents.get().recording.path]
 
 

@@ -91,13 +91,13 @@ def test_a_detected_language_can_be_corrected(load):
     assert load(records, language="French").corpus.documents.get().language == "fr"
 
 
-def test_a_corpus_can_be_deleted_until_someone_has_rated_it(make_study, visitor, owner, outsider):
+def test_a_researcher_can_delete_a_corpus_until_someone_has_rated_it(make_study, visitor, owner, outsider):
     study = make_study()
     url = f"/corpora/{study.corpus_id}/delete/"
     runs.create_run(method="quartz", corpus=study.corpus)
     visitor(study)
     assert "That is not its name" in owner.post(url, {"name": "call"}).text
-    assert "cannot be deleted" in outsider.post(url, {"name": "calls"}).text
+    assert "only an administrator" in outsider.post(url, {"name": "calls"}).text
     owner.post(url, {"name": "calls"})
     assert not Document.objects.exists()
     rated = make_study()

@@ -170,7 +170,7 @@ def test_a_begun_review_keeps_its_seat_over_a_break_and_its_draft_for_good(revie
     assert not second.page.has_item
     with pytest.raises(UserError, match="begun a review"):
         studies.redefine(study, read_definition(study.definition))
-    with pytest.raises(UserError, match="cannot be deleted"):
+    with pytest.raises(UserError, match="only an administrator"):
         remove_corpus(study.corpus, ensure_account("owner"))
     Assignment.objects.update(shown_at=F("shown_at") - timedelta(days=3))
     second.get()
