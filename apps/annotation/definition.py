@@ -14,12 +14,14 @@ from apps.annotation import protocols
 from apps.annotation.checklist import finder
 from apps.annotation.models import Protocol
 from apps.annotation.protocols import CRITERIA, SIDES
+from secondread import limits
 from secondread.agreement.ratings import TIE
 from secondread.agreement.report import MOST_SYSTEMS
 from secondread.consort import checklists
 from secondread.consort.checklists import Checklist
 from secondread.errors import UserError, validated
 from secondread.formats.source import Source
+from secondread.formats.tables import storable
 from secondread.review.template import BUILT_IN, Template, built_in
 from secondread.text import clean
 
@@ -260,7 +262,7 @@ def question_setting(line: str) -> dict[str, Any]:
 def definition_file(source: Source) -> dict[str, Any]:
     """The settings in a saved definition, not yet checked: the caller may override some."""
     try:
-        settings = json.loads(source.text(), strict=False)
+        settings = json.loads(source.within(limits.DOCUMENT).text(), strict=False)
     except json.JSONDecodeError as error:
         raise source.error(
             _("is not valid JSON ({cause}, at column {column}).").format(cause=error.msg, column=error.colno),
@@ -270,7 +272,7 @@ def definition_file(source: Source) -> dict[str, Any]:
         raise source.error(_("is nested too deeply, or holds a number too long to read.")) from error
     if not isinstance(settings, dict):
         raise source.error(_("must hold one JSON object, in braces."))
-    return settings
+    return _shallow(source, settings)
 
 
 def template_setting(source: Source) -> dict[str, Any]:
@@ -278,9 +280,17 @@ def template_setting(source: Source) -> dict[str, Any]:
     if source.suffix != ".toml":
         return definition_file(source)
     try:
-        return tomllib.loads(source.text())
+        return _shallow(source, tomllib.loads(source.within(limits.SETTINGS).text()))
     except tomllib.TOMLDecodeError as error:
         raise source.error(_("is not valid TOML ({cause}).").format(cause=error)) from error
+    except (RecursionError, ValueError) as error:
+        raise source.error(_("is nested too deeply, or holds a number too long to read.")) from error
+
+
+def _shallow(source: Source, settings: dict[str, Any]) -> dict[str, Any]:
+    if limits.is_too_deep(settings):
+        raise source.error(limits.too_deep())
+    return storable(settings)
 
 
 def _overridden(phase: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.conf import settings
@@ -15,6 +15,7 @@ from apps.annotation.checklist import report as audit_report
 from secondread.formats.tables import csv_lines
 from secondread.reporting import latex, layout, sheets, svg, text
 from secondread.reporting.parts import Section
+from secondread.text import in_pieces
 
 FORMATS = ("txt", "json", "csv", "xlsx", "tex", "svg", "html", "zip")
 
@@ -23,14 +24,6 @@ Content = bytes | Iterable[str]
 
 def as_json(document: object) -> list[str]:
     return [json.dumps(document, ensure_ascii=False, indent=2) + "\n"]
-
-
-def json_list(rows: Iterable[object]) -> Iterator[str]:
-    """Streams, with a row on each line."""
-    yield "["
-    for place, row in enumerate(rows):
-        yield ("," if place else "") + "\n" + json.dumps(row, ensure_ascii=False)
-    yield "\n]\n"
 
 
 def page_context(report: Mapping[str, Any], title: str) -> dict[str, Any]:
@@ -79,5 +72,6 @@ def _zipped(files: Mapping[str, Content]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         for name, content in files.items():
-            archive.writestr(name, content if isinstance(content, bytes) else "".join(content))
+            with archive.open(name, "w") as file:
+                file.writelines([content] if isinstance(content, bytes) else map(str.encode, in_pieces(content)))
     return buffer.getvalue()

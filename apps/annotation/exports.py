@@ -1,8 +1,9 @@
 """A study's downloads. People go by pseudonyms in all of them, unless an owner asks for names."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from apps.annotation import adjudication, answers, documents, judging, results
 from apps.annotation.checklist import exposure
@@ -10,7 +11,9 @@ from apps.annotation.documents import Content
 from apps.annotation.models import Answer, Study
 from apps.annotation.protocols import SIDES
 from apps.annotation.stored import Catalogue
+from apps.core import sql
 from secondread.agreement.ratings import number
+from secondread.formats.dialogues import json_list
 from secondread.formats.tables import csv_lines
 from secondread.reporting.sheets import workbook
 
@@ -19,7 +22,7 @@ FILES = (
     *(f"report.{suffix}" for suffix in documents.FORMATS),
     *(f"{table}.{suffix}" for table in ("ratings", "adjudications") for suffix in TABLE_FORMATS),
 )
-_CHUNK = 2000
+_CHUNK = 900
 _OF_ANSWER = ("assignment__item", "assignment__rater", "slot", "value", "weighted", "flipped", "question")
 _OF_ASSIGNMENT = ("item__document__split", "order", "comment", "seconds", "saved_at")
 
@@ -57,6 +60,25 @@ class AdjudicationRow(NamedTuple):
     saved_at: str
 
 
+class _Window(Catalogue):
+    """Knows only the items of the rows in hand."""
+
+    def _items(self) -> dict[int, tuple[Any, ...]]:
+        return {}
+
+    def over(self, rows: Iterator[Any]) -> Iterator[Any]:
+        """Each row starts with its item."""
+        while chunk := list(islice(rows, _CHUNK)):
+            ids = list({row[0] for row in chunk})
+            marks = ", ".join(["%s"] * len(ids))
+            found = sql.rows(f"SELECT id, key, dialogue, use FROM annotation_item WHERE id IN ({marks})", *ids)
+            self.items, self.slots = {row[0]: row[1:] for row in found}, defaultdict(dict)
+            statement = f"SELECT item_id, id, system FROM annotation_slot WHERE item_id IN ({marks}) ORDER BY id"
+            for item, slot, system in sql.rows(statement, *ids):
+                self.slots[item][slot] = system
+            yield from chunk
+
+
 def study_file(study: Study, name: str, *, names: bool = False, everything: bool = False) -> Content:
     """`name` is one of `FILES`. With `everything`, the ratings include those that do not count among people's."""
     stem, _, suffix = name.partition(".")
@@ -84,13 +106,15 @@ def study_file(study: Study, name: str, *, names: bool = False, everything: bool
 
 
 def rating_rows(study: Study, *, names: bool = False, everything: bool = False) -> Iterator[RatingRow]:
-    """Streams: memory grows with the items, not with the ratings."""
-    catalogue = Catalogue(study, names=names)
+    """Streams: memory grows with neither the items nor the ratings."""
+    catalogue = _Window(study, names=names)
     questions = {question.id: question for question in catalogue.design.questions}
     stored = Answer.objects.filter(question__study=study).order_by("assignment_id", "question_id", "slot_id")
     rows = stored.values_list(*_OF_ANSWER, *(f"assignment__{column}" for column in _OF_ASSIGNMENT)).iterator(_CHUNK)
-    for item, rater, slot, value, weighted, flipped, question_id, split, order, comment, seconds, at in rows:
-        # Someone who joined, or an item that was begun, after the catalogue was read.
+    for item, rater, slot, value, weighted, flipped, question_id, split, order, comment, seconds, at in catalogue.over(
+        rows
+    ):
+        # Someone who joined after the catalogue was read.
         if item not in catalogue.items or rater not in catalogue.raters:
             continue
         if (status := catalogue.status(item, rater)) != "counted" and not everything:
@@ -147,7 +171,7 @@ def _adjudication_rows(catalogue: Catalogue) -> Iterator[AdjudicationRow]:
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]], suffix: str) -> Content:
     if suffix == "json":
-        return documents.json_list(dict(zip(header, row, strict=True)) for row in rows)
+        return json_list(dict(zip(header, row, strict=True)) for row in rows)
     if suffix == "csv":
         return csv_lines(chain([header], rows))
     value = header.index("value")

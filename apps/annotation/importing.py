@@ -3,23 +3,23 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import PurePath
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from apps.annotation import protocols, recording, sampling, studies
+from apps.annotation import people, protocols, recording, sampling, studies
 from apps.annotation.files import described
 from apps.annotation.models import Protocol, Question, Rater, Study
 from apps.annotation.sampling import Planned
 from apps.annotation.stored import SLOTS
 from apps.core import sql
-from apps.corpus import queries
+from apps.corpus import arrivals, queries
 from apps.corpus.models import Corpus, Summary
 from secondread.agreement.coded import Coded
 from secondread.agreement.ratings import TIE, Kind, Rating
@@ -92,25 +92,26 @@ def import_ratings(
                 ).format(count=numeral(len(missing)), corpus=texts, items=listed(missing, 5))
             )
 
-    with transaction.atomic():
-        study = studies.new_study(
-            name,
-            owner=owner,
-            corpus=texts,
-            imported_from=listed(list(dict.fromkeys(PurePath(source.name).name for source in sources)), 3),
-            random_sample=random_sample,
-            last_summary=Summary.objects.aggregate(last=Max("id"))["last"] or 0,
-            item_count=len(plans),
-            closed_at=timezone.now(),
-        )
+    with studies.new_study(
+        name,
+        corpus=texts,
+        imported_from=listed(list(dict.fromkeys(PurePath(source.name).name for source in sources)), 3),
+        random_sample=random_sample,
+        last_summary=Summary.objects.aggregate(last=Max("id"))["last"] or 0,
+        item_count=len(plans),
+        closed_at=timezone.now(),
+    ) as (study, writer):
         questions = {key: _question(study, key, phases[key], asked[key], coded[key]) for key in found}
         settings = [_phase(place, each, list(plans.values()), questions) for place, each in enumerate(used)]
         study.definition = {"split": "", "seed": 0, "instructions": "", "consent": "", "phases": settings}
         study.save()
-        items = dict(zip(plans, sampling.store_items(study, list(plans.values())), strict=True))
-        _store(study, found, questions, items)
-        study.seats = studies.rated_seats(study)
-        study.save()
+        items = dict(zip(plans, sampling.store_in_steps(writer, study, list(plans.values())), strict=True))
+        _store(writer, study, found, questions, items)
+        with writer.last_step():
+            if owner:
+                people.add_account(study, owner, role=Rater.Role.OWNER)
+            study.seats = studies.rated_seats(study)
+            study.save()
     return Imported(study, notes)
 
 
@@ -225,11 +226,12 @@ def _phase(place: int, protocol: str, plans: Sequence[Planned], questions: Mappi
 
 
 def _store(
-    study: Study, found: RatingsFile, questions: Mapping[str, Question], items: Mapping[tuple[int, str], int]
+    writer: arrivals.Writer,
+    study: Study,
+    found: RatingsFile,
+    questions: Mapping[str, Question],
+    items: Mapping[tuple[int, str], int],
 ) -> None:
-    if owner := study.raters.first():
-        owner.name = f"{owner.name} (account)"[-NAME_LENGTH:]
-        owner.save()
     who = {rating.rater: rating.model for ratings in found.values() for rating in ratings}
     roles = {False: Rater.Role.ANNOTATOR, True: Rater.Role.MODEL}
     made = Rater.objects.bulk_create(Rater(study=study, name=n, role=roles[m], active=False) for n, m in who.items())
@@ -258,4 +260,7 @@ def _store(
             elif kind in (Kind.RANK, Kind.BEST):
                 slot = slots[item][rating.system]
             rows[sitting].append((question.id, slot, value, weighted, rating.flipped))
-    recording.record(study, {recording.Sitting(*key, orders.get(key, ())): own for key, own in rows.items()})
+    for part in arrivals.in_steps(sorted(rows, key=itemgetter(1)), weight=max(map(len, rows.values()))):
+        sittings = {recording.Sitting(*key, orders.get(key, ())): rows[key] for key in part}
+        with writer.step():
+            recording.record(study, sittings)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy
 from apps.annotation.checklist import models as checklist_models  # noqa: F401  # They belong to this app.
 from apps.annotation.review import models as review_models  # noqa: F401
 from apps.core.models import Secret
-from apps.corpus.models import Corpus, Document, Summary
+from apps.corpus.models import Corpus, Document, InView, Summary
 from secondread.agreement.ratings import Kind
 
 study_opened = Signal()
@@ -45,6 +45,9 @@ class Study(models.Model):
     completion_code = models.CharField(max_length=100, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True)
+
+    OWNER = "id"
+    objects = InView()
 
     class Meta:
         ordering = ["-id"]
@@ -112,6 +115,8 @@ class Item(models.Model):
     known = models.JSONField(null=True, help_text="For practice and checks: the texts, and the right answers.")
     free_seats = models.PositiveSmallIntegerField()
     doubt = models.FloatField(null=True, help_text="In an assisted audit, how many errors its checker expects.")
+
+    OWNER = "study_id"
 
     class Meta:
         indexes = [

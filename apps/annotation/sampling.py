@@ -11,7 +11,7 @@ from django.db.models.functions import Cast
 
 from apps.annotation.models import Item, Protocol, Slot, Study
 from apps.core import sql
-from apps.corpus import abstracts, queries
+from apps.corpus import abstracts, arrivals, queries
 from apps.corpus.models import Document, Summary, document_key
 from secondread.text import digest, without_reasoning
 
@@ -101,6 +101,14 @@ def store_items(study: Study, plans: Sequence[Planned], *, use: str = Item.Use.R
     ids = sql.column("SELECT id FROM annotation_item WHERE id > %s AND study_id = %s ORDER BY id", before, study.id)
     slots = [(item, *slot) for item, plan in zip(ids, plans, strict=True) for slot in plan.slots]
     sql.insert(Slot, ("item_id", "system", "summary_id"), slots)
+    return ids
+
+
+def store_in_steps(writer: arrivals.Writer, study: Study, plans: Sequence[Planned], *, seats: int = 0) -> list[int]:
+    ids = []
+    for part in arrivals.in_steps(plans, weight=max((len(plan.slots) for plan in plans), default=0) or 1):
+        with writer.step():
+            ids += store_items(study, part, seats=seats)
     return ids
 
 

@@ -28,8 +28,11 @@ class Catalogue:
         self.raters = {rater.id: rater for rater in study.raters.all()}
         self.pseudonyms = pseudonyms(self.raters.values())
         self.names = {r.id: r.name if names else self.pseudonyms[r.id] for r in self.raters.values()}
+        self.items = self._items()
+
+    def _items(self) -> dict[int, tuple[Any, ...]]:
         statement = f"SELECT id, key, dialogue, use FROM annotation_item item WHERE study_id = %s AND {_BEGUN}"
-        self.items = {row[0]: row[1:] for row in sql.rows(statement, study.id)}
+        return {row[0]: row[1:] for row in sql.rows(statement, self.study.id)}
 
     @cached_property
     def slots(self) -> dict[int, dict[int, str]]:

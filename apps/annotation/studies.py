@@ -2,10 +2,11 @@
 
 import random
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from secrets import token_hex
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Max, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -19,7 +20,7 @@ from apps.annotation.design import design_of
 from apps.annotation.models import Assignment, Item, Protocol, Rater, Study, study_opened
 from apps.annotation.review.models import Worksheet
 from apps.core import audit, sql
-from apps.corpus import queries
+from apps.corpus import arrivals, queries
 from apps.corpus.models import Corpus, Summary
 from secondread.agreement.ratings import Kind
 from secondread.errors import UserError
@@ -33,53 +34,77 @@ def create_study(*, name: str, owner: User | None = None, **settings: Any) -> St
     return open_study(name, read_definition(settings), owner=owner)
 
 
-@transaction.atomic
 def open_study(name: str, definition: Definition, *, owner: User | None) -> Study:
-    study = new_study(name, owner=owner)
-    _build(study, definition)
-    if owner and not all(veil.runs_it(owner, part.study) for part in veil.blind_parts(owner, study.corpus_id)):
-        raise UserError(_("You are rating this corpus blind, so you cannot make a study of it yet."))
-    audit.note(corpus=study.corpus, study=study)
-    study_opened.send(Study, study=study)
+    with new_study(name) as (study, writer):
+        _build(study, definition, writer)
+        if owner and not all(veil.runs_it(owner, part.study) for part in veil.blind_parts(owner, study.corpus_id)):
+            raise UserError(_("You are rating this corpus blind, so you cannot make a study of it yet."))
+        with writer.last_step():
+            if owner:
+                people.add_account(study, owner, role=Rater.Role.OWNER)
+            audit.note(corpus=study.corpus, study=study)
+            study_opened.send(Study, study=study)
     return study
 
 
-def new_study(name: str, *, owner: User | None, **fields: Any) -> Study:
-    """The row alone."""
+@contextmanager
+def new_study(name: str, **fields: Any) -> Iterator[tuple[Study, arrivals.Writer]]:
+    """The row alone. It stays out of sight until the writer's last step, and without one it is deleted."""
     name = queries.checked_name(name, "study")
-    sql.reserve(Study, name)
-    if Study.objects.filter(name__iexact=name).exists():
-        raise UserError(_('There is already a study named "{name}".').format(name=name))
-    study = Study.objects.create(name=name, **fields)
-    if owner:
-        people.add_account(study, owner, role=Rater.Role.OWNER)
-    return study
+    with arrivals.arriving(Study, name) as writer:
+        with writer.step():
+            sql.reserve(Study, name)
+            if Study._base_manager.filter(name__iexact=name).exists():
+                raise UserError(_('There is already a study named "{name}".').format(name=name))
+            study = writer.create(Study(name=name, **fields))
+            writer.hide(Item, study.id, after=0)
+        yield study, writer
 
 
-@transaction.atomic
 def redefine(study: Study, definition: Definition) -> None:
-    """People keep their links, and start again from the beginning. Verdicts stay if the checklist does."""
-    study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+    """People keep their links, and start again from the beginning. Verdicts stay if the checklist does.
+
+    So that the change takes a moment, new items are made in one study out of sight, and old ones deleted in another.
+    """
+    _check_redefinable(study, definition)
+    if definition.seed is None:
+        definition.seed = study.definition["seed"]
+    with new_study(token_hex(), corpus=study.corpus) as (discarded, _writer), new_study(token_hex()) as (draft, writer):
+        _build(draft, definition, writer)
+        with writer.step():
+            study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+            _check_redefinable(study, definition)
+            same = study.is_audit and definition.phases[0].checklist == design_of(study).phases[0].checklist
+            kept = [(checker, verdicts.of(checker)) for checker in verdicts.checkers(study)] if same else []
+            _start_again(study, definition)
+            study.items.update(study=discarded)
+            draft.items.update(study=study)
+            draft.questions.update(study=study)
+            for field in ("corpus", "definition", "last_summary", "eligible", "item_count", "seats"):
+                setattr(study, field, getattr(draft, field))
+            study.revision += 1
+            study.save()
+            for checker, own in kept:
+                verdicts.store(checker, own)
+            study_opened.send(Study, study=study)
+
+
+def _check_redefinable(study: Study, definition: Definition) -> None:
     if reason := why_fixed(study):
         raise UserError(reason)
     if study.is_audit != (definition.phases[0].protocol == Protocol.CHECKLIST):
         raise UserError(_("An audit cannot become another kind of study, nor the reverse. Make a new one."))
-    same = study.is_audit and definition.phases[0].checklist == design_of(study).phases[0].checklist
-    kept = [(checker, verdicts.of(checker)) for checker in verdicts.checkers(study)] if same else []
-    trail.keep(Assignment.objects.filter(rater__study=study))
-    study.items.all().delete()
+
+
+def _start_again(study: Study, definition: Definition) -> None:
+    trail.keep(assignments := Assignment.objects.filter(rater__study=study))
+    assignments.delete()
     study.questions.all().delete()
     study.raters.update(
         rated=0, skipped=0, checked=0, phase=0, phase_rated=0, phase_known=0, next_from=0, started_at=None
     )
     if definition.consent != study.definition["consent"]:
         study.raters.update(consented_at=None)
-    if definition.seed is None:
-        definition.seed = study.definition["seed"]
-    _build(study, definition)
-    for checker, own in kept:
-        verdicts.store(checker, own)
-    study_opened.send(Study, study=study)
 
 
 def why_fixed(study: Study) -> str:
@@ -184,9 +209,10 @@ def describe(study: Study) -> dict[str, Any]:
     }
 
 
-def _build(study: Study, definition: Definition) -> None:
+def _build(study: Study, definition: Definition, writer: arrivals.Writer) -> None:
     """On the dialogues that have a summary from every system of every phase."""
     study.corpus = corpus = queries.corpus_named(definition.corpus)
+    study.save(update_fields=["corpus"])  # So that deleting the corpus finds it, even half made.
     if (audit := definition.phases[0].protocol == Protocol.CHECKLIST) or corpus.holds_abstracts:
         queries.require(corpus, Corpus.Kind.ABSTRACTS if audit else Corpus.Kind.DIALOGUES)
     for each in definition.phases:
@@ -228,7 +254,7 @@ def _build(study: Study, definition: Definition) -> None:
             for name, prompt, options in _asked(phase, kind)
         ]
         plans = sampling.shuffled(sampling.plan_items(place, phase, drawn), seed + place)
-        sampling.store_items(study, plans, seats=phase["raters_per_item"])
+        sampling.store_in_steps(writer, study, plans, seats=phase["raters_per_item"])
         known.store_known(study, place, questions, plans)
         study.item_count += len(plans)
         study.seats += len(plans) * phase["raters_per_item"]

@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
+from apps.core import bodies
 from secondread.errors import UserError
 
 
@@ -43,4 +44,6 @@ def unknown_route(request: HttpRequest) -> HttpResponse:
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, UserError):
         return Response({"detail": str(error)}, status=getattr(error, "status", 400))
+    if isinstance(error, bodies.TOO_LARGE):
+        return Response({"detail": bodies.cause_of(error)}, status=413)
     return views.exception_handler(error, context)

@@ -3,6 +3,7 @@
 import json
 from argparse import ArgumentParser, ArgumentTypeError, HelpFormatter
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -50,9 +51,11 @@ class Command(BaseCommand):
         return self.result({"written": path}, f"Wrote {path}.")
 
     def save(self, content: bytes | Iterable[str], path: str) -> None:
-        data = content if isinstance(content, bytes) else "".join(content).encode()
+        pieces = iter([content]) if isinstance(content, bytes) else map(str.encode, in_pieces(content))
+        first = next(pieces, b"")  # A refusal comes now, and leaves any earlier file as it was.
         try:
-            Path(path).write_bytes(data)
+            with Path(path).open("wb") as file:
+                file.writelines(chain([first], pieces))
         except OSError as error:
             raise located(f"cannot be written ({error.strerror}).", path) from error
 

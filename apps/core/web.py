@@ -7,6 +7,7 @@ from typing import Any, cast
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
+from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.middleware.gzip import GZipMiddleware
@@ -52,7 +53,13 @@ class FilesField(forms.FileField):
 
 
 def uploaded(files: Iterable[Any]) -> list[Source]:
-    return [Source(file.name, file.read()) for file in files]
+    """A large one stays on disk, where Django keeps it until the response is sent."""
+    return [
+        Source.read(file.temporary_file_path(), file.name)
+        if isinstance(file, TemporaryUploadedFile)
+        else Source(file.name, file.read())
+        for file in files
+    ]
 
 
 def researcher(request: HttpRequest) -> User:

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import ProtectedError, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from apps.core import sql
-from apps.corpus import queries
+from apps.corpus import arrivals, queries
 from apps.corpus.models import Corpus, Document
 from secondread.consort import pubmed
 from secondread.consort.records import Abstract, Labelled
@@ -126,14 +125,21 @@ def store(abstracts: Iterable[Abstract | Labelled], *, corpus: str) -> Stored:
     return store_found(Found(records), corpus=corpus)
 
 
-@transaction.atomic
 def store_found(found: Found, *, corpus: str) -> Stored:
     """All of it or nothing. A stored abstract keeps its text and its id, and only its gaps are filled."""
     target = destination(corpus)
     if not found.records:
         raise UserError(" ".join([*found.notes, _("Nothing was imported.")]))
-    target = Corpus.objects.select_for_update().get_or_create(name=target.name, kind=target.kind)[0]
+    with arrivals.arriving(Corpus, target.name) as writer:
+        with writer.step():
+            target = destination(corpus)
+            writer.hide(Document, (target if target.pk else writer.create(target)).id)
+        return _store(writer, target, found)
+
+
+def _store(writer: arrivals.Writer, target: Corpus, found: Found) -> Stored:
     outcome = Stored(target, merged=found.merged, unknown=found.unknown, notes=[*found.notes])
+    changes: dict[int, dict[str, Any]] = {}
     documents = list(target.documents.defer("search_text"))
     records = [*map(record_of, documents), *found.records]
     new, joined, twins = [], [], []
@@ -146,20 +152,28 @@ def store_found(found: Found, *, corpus: str) -> Stored:
         outcome.merged += arrived - 1
         outcome.without_abstract += [] if record.abstract.text else [record.abstract]
         if stored:
-            twins += _complete(outcome, stored, record)
+            twins += _complete(outcome, stored, record, changes)
         else:
             new.append(record)
-    _insert(target, new, taken={document.external_id for document in documents})
+    rows = _rows(target, new, taken={document.external_id for document in documents})
+    for part in arrivals.in_steps(rows, weight=10):
+        with writer.step():
+            sql.insert(Document, ("corpus_id", "split", "external_id", *_COLUMNS), part)
+    for ids in arrivals.in_steps([*changes], weight=10):
+        with writer.step():
+            writer.amend({id_: changes[id_] for id_ in ids})
+    with writer.last_step():
+        in_use = _delete(outcome, twins)
     outcome.abstracts = sum(bool(record.abstract.text) for record in new)
     outcome.notes += merging.disagreements(joined)
-    if twins:
+    if in_use:
         note = _("These turn out to be copies of other records, but stay because an audit uses them: {names}.")
-        outcome.notes.append(note.format(names=listed(twins, merging.NAMES_SHOWN)))
+        outcome.notes.append(note.format(names=listed(in_use, merging.NAMES_SHOWN)))
     return outcome
 
 
-def _complete(outcome: Stored, stored: list[Document], record: Labelled) -> list[str]:
-    """A new copy may show that two stored records are one. Returns the ids of those that could not be merged."""
+def _complete(outcome: Stored, stored: list[Document], record: Labelled, changes: dict[int, Any]) -> list[Document]:
+    """A new copy may show that two stored records are one. Returns all but the one to keep."""
     kept, *twins = sorted(stored, key=lambda document: document.label == NO_ABSTRACT)
     filled = kept.label == NO_ABSTRACT and bool(record.abstract.text)
     outcome.filled += filled
@@ -168,7 +182,12 @@ def _complete(outcome: Stored, stored: list[Document], record: Labelled) -> list
     if kept.label != NO_ABSTRACT:  # Quotes count from the start of the title, so even a missing one must stay so.
         values["turns"] = kept.turns
     if (values["turns"], values["extra"]) != (kept.turns, kept.extra):
-        Document.objects.filter(id=kept.id).update(**values)
+        changes[kept.id] = values
+    return twins
+
+
+def _delete(outcome: Stored, twins: list[Document]) -> list[str]:
+    """Returns the ids of those that an audit uses, which stay."""
     in_use = []
     for twin in twins:
         try:
@@ -179,7 +198,7 @@ def _complete(outcome: Stored, stored: list[Document], record: Labelled) -> list
     return in_use
 
 
-def _insert(corpus: Corpus, records: Sequence[Labelled], *, taken: set[str]) -> None:
+def _rows(corpus: Corpus, records: Sequence[Labelled], *, taken: set[str]) -> list[tuple[Any, ...]]:
     rows = []
     detected = languages.detect([record.abstract.text or record.abstract.title for record in records])
     for record, language in zip(records, detected, strict=True):
@@ -194,7 +213,7 @@ def _insert(corpus: Corpus, records: Sequence[Labelled], *, taken: set[str]) -> 
         values = _values(record, language)
         values |= {column: json.dumps(values[column]) for column in ("turns", "extra")}
         rows.append((corpus.id, "", name, *(values[column] for column in _COLUMNS)))
-    sql.insert(Document, ("corpus_id", "split", "external_id", *_COLUMNS), rows)
+    return rows
 
 
 def _values(record: Labelled, language: str) -> dict[str, Any]:

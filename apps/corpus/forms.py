@@ -1,13 +1,16 @@
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from secondread.errors import UserError
 from secondread.formats.columns import NUMBERED, SUMMARY
 from secondread.formats.dialogues import NAME_LENGTH, Options
 from secondread.formats.languages import NAMES, language_name
-from secondread.formats.tables import Table
+from secondread.formats.tables import Row, Scan
 from secondread.text import fold
 
 _USES = {
@@ -59,24 +62,27 @@ class ImportForm(forms.Form):
         help_text=gettext_lazy("A system’s name, if they are not the reference."),
     )
 
-    def __init__(self, data: Any, *, table: Table | None, guessed: dict[str, str], corpus: str) -> None:
-        self._table = table or Table([], [])
+    def __init__(self, data: Any, *, table: Scan | None, guessed: dict[str, str], corpus: str) -> None:
+        self._table = table
+        self._names = {column: f"column-{place}" for place, column in enumerate(table.columns if table else ())}
         self._guessed = guessed
-        defaults = {self._name(column): guessed.get(column, "") for column in self._table.columns}
+        defaults = {self._names[column]: guessed.get(column, "") for column in self._names}
         super().__init__(data or {"corpus": corpus, **defaults})
-        for column in self._table.columns:
+        for column in self._names:
             own = guessed[column] if guessed.get(column, "").startswith(SUMMARY) else SUMMARY + column
             named = _("Summary by “{system}”").format(system=own.removeprefix(SUMMARY))
             label = _("Numbered systems’ summaries") if own == NUMBERED else named
             choices = [(own, label) if use == SUMMARY else (use, title) for use, title in _USES.items()]
-            self.fields[self._name(column)] = forms.ChoiceField(choices=choices, required=False, label=column)
+            self.fields[self._names[column]] = forms.ChoiceField(choices=choices, required=False, label=column)
 
     def columns(self) -> list[tuple[forms.BoundField, str]]:
         """Each column's choice, with the start of its first value."""
-        rows = self._table.rows[:20]
+        rows: list[Row] = []
+        with suppress(UserError):  # The form shows the file's faults.
+            rows.extend(islice(self._table.rows() if self._table else (), 20))
         return [
-            (self[self._name(column)], next((str(r.cells[column])[:_SAMPLE] for r in rows if r.cells.get(column)), ""))
-            for column in self._table.columns
+            (self[self._names[column]], next((str(r.cells[column])[:_SAMPLE] for r in rows if r.cells.get(column)), ""))
+            for column in self._names
         ]
 
     def clean(self) -> None:
@@ -91,10 +97,7 @@ class ImportForm(forms.Form):
         return Options(**values, columns={use: column for column, use in self._uses().items() if use}, guess=False)
 
     def _uses(self) -> dict[str, str]:
-        return {column: self.cleaned_data.get(self._name(column), "") for column in self._table.columns}
+        return {column: self.cleaned_data.get(self._names[column], "") for column in self._names}
 
     def _guesses(self) -> dict[str, str]:
-        return {column: self._guessed.get(column, "") for column in self._table.columns}
-
-    def _name(self, column: str) -> str:
-        return f"column-{self._table.columns.index(column)}"
+        return {column: self._guessed.get(column, "") for column in self._names}

@@ -1,6 +1,6 @@
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import models, transaction
@@ -13,6 +13,58 @@ from secondread.formats.dialogues import NAME_LENGTH
 from secondread.prompts import note_section
 from secondread.records import Dialogue, transcript
 
+_Row = TypeVar("_Row", bound=models.Model)
+
+
+class Arrival(models.Model):
+    """An import or a new study that is being stored. `arrivals.py` says how."""
+
+    class State(models.TextChoices):
+        WRITING = "writing"
+        SHOWN = "shown"
+        DROPPED = "dropped"
+
+    key = models.CharField(max_length=32, help_text="Of the name of what it fills.")
+    state = models.CharField(max_length=10, choices=State, default=State.WRITING)
+
+
+class Pending(models.Model):
+    """Marks a table's rows that have this `OWNER` and an id above `after`."""
+
+    arrival = models.ForeignKey(Arrival, models.CASCADE, related_name="marks")
+    table = models.CharField(max_length=40)
+    owner = models.BigIntegerField()
+    after = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["table", "owner", "after"], name="pending_rows")]
+
+
+class HasArrived(models.Func):
+    """Whether a row, given by its model's owner and id, is past any `Pending` mark. A join needs it spelt out."""
+
+    output_field = models.BooleanField()
+
+    def __init__(self, model: Any, path: str = "") -> None:
+        super().__init__(models.Value(model._meta.label_lower), path + model.OWNER, path + "id")
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
+        (table, label), (owner, _), (row, _) = map(compiler.compile, self.get_source_expressions())
+        mark = f'mark."table" = {table} AND mark.owner = {owner} AND mark."after" < {row}'
+        return f"NOT EXISTS (SELECT 1 FROM corpus_pending mark WHERE {mark})", label
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+        """The first test is made once for a whole query, and spares a look at each row."""
+        statement, label = self.as_sql(compiler, connection)
+        return f"(NOT EXISTS (SELECT 1 FROM corpus_pending) OR {statement})", label
+
+
+class InView(models.Manager[_Row]):
+    """Leaves out the rows that are still arriving."""
+
+    def get_queryset(self) -> models.QuerySet[_Row]:
+        return super().get_queryset().filter(HasArrived(self.model))
+
 
 class Corpus(models.Model):
     class Kind(models.TextChoices):
@@ -24,6 +76,9 @@ class Corpus(models.Model):
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.DIALOGUES, db_default=Kind.DIALOGUES)
     made_up = models.BooleanField(default=False, help_text="Sample data: pages say that models wrote it.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    OWNER = "id"
+    objects = InView()
 
     class Meta:
         ordering = ["name"]
@@ -54,6 +109,9 @@ class System(models.Model):
     model = models.TextField(blank=True)
     fingerprint = models.CharField(max_length=64, blank=True, help_text="Of everything that shaped its summaries.")
 
+    OWNER = "id"
+    objects = InView()
+
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["corpus", "name"], name="one_system_per_name")]
@@ -74,6 +132,9 @@ class Document(models.Model):
     search_text = models.TextField()
     turns = models.JSONField()
     extra = models.JSONField(default=dict, help_text="The file's other columns, kept for the export.")
+
+    OWNER = "corpus_id"
+    objects = InView()
 
     class Meta:
         ordering = ["id"]
@@ -99,6 +160,14 @@ class Document(models.Model):
         return Dialogue(
             self.external_id, self.turns, self.split, self.language, self.label, summaries, selected, self.extra
         )
+
+
+class Amendment(models.Model):
+    """New values for a document's columns, which wait until their import is whole."""
+
+    arrival = models.ForeignKey(Arrival, models.CASCADE, related_name="amendments")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="+")
+    values = models.JSONField()
 
 
 class Recording(models.Model):
@@ -131,6 +200,9 @@ class Summary(models.Model):
         help_text="What a selection copied, or experts checked.",
     )
     text = models.TextField()
+
+    OWNER = "system_id"
+    objects = InView()
 
     class Meta:
         ordering = ["system_id"]

@@ -7,11 +7,11 @@ from itertools import count, islice
 from typing import Any, TypeVar
 
 from django.db import transaction
-from django.db.models import Count, Model, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, pgettext
 
-from apps.core import acting
+from apps.core import acting, sql
 from apps.corpus.models import Corpus, Document, Summary, System
 from secondread.errors import UserError
 from secondread.formats.dialogues import NAME_LENGTH, dialogue_line
@@ -110,13 +110,13 @@ def system_for(corpus: Corpus, *, name: str, kind: str, fingerprint: str, model:
     Corpus.objects.select_for_update().get(id=corpus.id)
     if system := corpus.systems.filter(fingerprint=fingerprint).first():
         return system
-    taken = set(corpus.systems.values_list("name", flat=True))
+    taken = set(System._base_manager.filter(corpus=corpus).values_list("name", flat=True))  # Some may be arriving.
     free = next(option for n in count(1) if (option := name if n == 1 else f"{name}-{n}") not in taken)
     return corpus.systems.create(name=free, kind=kind, fingerprint=fingerprint, model=model)
 
 
 def corpora() -> QuerySet[Corpus]:
-    return Corpus.objects.annotate(size=Count("documents")).order_by("name")
+    return Corpus.objects.annotate(size=sql.counted(Document.objects.filter(corpus=OuterRef("id")))).order_by("name")
 
 
 def open_to(user: Any) -> Q:
@@ -136,7 +136,8 @@ def is_open_to(corpus: Corpus, user: Any) -> bool:
 
 def systems(corpus: Corpus) -> QuerySet[System]:
     """Those with at least one summary."""
-    return corpus.systems.annotate(size=Count("summaries")).filter(size__gt=0).order_by("id")
+    own = Summary.objects.filter(system=OuterRef("id"))
+    return corpus.systems.filter(Exists(own)).annotate(size=sql.counted(own)).order_by("id")
 
 
 def splits(corpus: Corpus) -> list[str]:

@@ -1,8 +1,8 @@
 """Stores and serves a dialogue's audio. Whoever serves it decides who may hear it."""
 
-import hashlib
 import secrets
-from collections.abc import Collection, Iterator, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.http import Http404, HttpRequest, HttpResponseBase
@@ -35,7 +35,7 @@ def response(request: HttpRequest, document_id: int) -> HttpResponseBase:
     return WhiteNoiseMiddleware.serve(file, request)
 
 
-def owners(audio: Sequence[Member], *, arriving: Collection[Key], corpus: Corpus | None, split: str) -> list[Key]:
+def owners(audio: Sequence[Member], *, arriving: Iterable[Key], corpus: Corpus | None, split: str) -> list[Key]:
     """The dialogue that each file is named after: one that arrives with it, or else a stored one."""
     if not audio:
         return []
@@ -43,7 +43,7 @@ def owners(audio: Sequence[Member], *, arriving: Collection[Key], corpus: Corpus
     stored = (documents.filter(split=split) if split else documents).values_list("split", "external_id")
     indexes: list[dict[str, list[Key]]] = [{}, {}]
     for index, keys in zip(indexes, (arriving, stored), strict=True):
-        for key in keys:
+        for key in dict.fromkeys(keys):
             index.setdefault(key[1].casefold(), []).append(key)
     return [
         _owner(file, indexes[0].get(file.stem.casefold()) or indexes[1].get(file.stem.casefold())) for file in audio
@@ -54,37 +54,43 @@ def owners(audio: Sequence[Member], *, arriving: Collection[Key], corpus: Corpus
 def written(audio: Sequence[Member]) -> Iterator[list[Recording]]:
     """Writes the files before the database is locked, and removes those that get no lasting row."""
     recordings: list[Recording] = []
-    kept: set[str] = set()
     try:
         for file in audio:
             check_audio(source := file.read())
             name = secrets.token_hex(16) + file.suffix
-            recordings.append(Recording(file_name=name, sha256=hashlib.sha256(source.data).hexdigest()))
+            recordings.append(Recording(file_name=name, sha256=source.sha256()))
             try:
                 recordings[-1].path.parent.mkdir(mode=0o700, exist_ok=True)
                 recordings[-1].path.touch(mode=0o600)
-                recordings[-1].path.write_bytes(source.data)
+                with source.open() as content, recordings[-1].path.open("wb") as copy:
+                    shutil.copyfileobj(content, copy)
             except OSError as error:
                 raise source.error(_("cannot be stored ({reason}).").format(reason=error.strerror)) from error
         yield recordings
-        kept = {recording.file_name for recording in recordings if recording.pk}
     finally:
+        saved = Recording.objects.filter(id__gte=min((r.pk for r in recordings if r.pk), default=0))
+        kept = set(saved.values_list("file_name", flat=True)) if any(r.pk for r in recordings) else set()
         for recording in recordings:
             if recording.file_name not in kept:
                 recording.path.unlink(missing_ok=True)
 
 
-def attach(recording: Recording, *, file: Member, corpus: Corpus, key: Key) -> bool:
-    """Whether it is new. Importing a recording again brings back its file, if that was lost."""
-    recording.document_id = corpus.documents.values_list("id", flat=True).get(split=key[0], external_id=key[1])
-    if earlier := Recording.objects.filter(document_id=recording.document_id).first():
-        if earlier.path.exists() and earlier.sha256 == recording.sha256:
-            return False
-        if earlier.path.exists():
+def new_ones(given: Iterable[tuple[Recording, Member, Key]], corpus: Corpus) -> list[Recording]:
+    """Each with its dialogue. Importing a recording again brings back its file, if that was lost."""
+    documents, new = Document._base_manager.filter(corpus=corpus).values_list("id", flat=True), []
+    for recording, file, key in given:
+        recording.document_id = documents.get(split=key[0], external_id=key[1])
+        earlier = Recording.objects.filter(document_id=recording.document_id).first()
+        if earlier is None or not earlier.path.exists():
+            new.append(recording)
+        elif earlier.sha256 != recording.sha256:
             raise located(_('"{key}" already has a different recording.').format(key=document_key(*key)), file.name)
-        earlier.delete()
-    recording.save()
-    return True
+    return new
+
+
+def attach(recordings: Sequence[Recording]) -> int:
+    Recording.objects.filter(document__in=[recording.document_id for recording in recordings]).delete()
+    return len(Recording.objects.bulk_create(recordings))
 
 
 def _owner(file: Member, named: list[Key] | None) -> Key:

@@ -23,13 +23,14 @@ def stage(user: User, sources: Sequence[Source]) -> str:
         _folder(user, key).mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir()
         (folder / "name").write_text(source.name, encoding="utf-8")
-        (folder / "data").write_bytes(source.data)
+        with source.open() as content, (folder / "data").open("wb") as copy:
+            shutil.copyfileobj(content, copy)
     return key
 
 
 def staged(user: User, key: str) -> list[Source]:
     return [
-        Source((folder / "name").read_text(encoding="utf-8"), (folder / "data").read_bytes())
+        Source.read(folder / "data", (folder / "name").read_text(encoding="utf-8"))
         for folder in sorted(_folder(user, key).glob("*"))
     ]
 
@@ -38,12 +39,16 @@ def discard(user: User, key: str) -> None:
     shutil.rmtree(_folder(user, key), ignore_errors=True)
 
 
-def discard_old() -> None:
+def discard_old(after_seconds: float = _KEEP_SECONDS) -> None:
     """Only folders named as ours are: the data folder may be one that holds other things."""
     for folder in (settings.DATA_HOME / "uploads").glob("[0-9]*-" + "[0-9a-f]" * 32):
         with suppress(FileNotFoundError):
-            if time.time() - folder.stat().st_mtime > _KEEP_SECONDS:
+            if time.time() - folder.stat().st_mtime >= after_seconds:
                 shutil.rmtree(folder)
+    for file in (settings.DATA_HOME / "uploads").glob("tmp*.upload*"):  # Django's, from a server that was killed.
+        with suppress(FileNotFoundError):
+            if time.time() - file.stat().st_mtime > _KEEP_SECONDS:
+                file.unlink()
 
 
 def _folder(user: User, key: str) -> Path:

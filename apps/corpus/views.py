@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from apps.core import later
 from apps.core.web import compressed, download, errors_on, page_of, researcher, uploaded, whole_number
 from apps.corpus import abstract_views, abstracts, queries, recordings, uploads
 from apps.corpus.forms import ImportForm
@@ -26,6 +27,7 @@ from secondread.records import Dialogue
 from secondread.text import listed
 
 _SPEAKERS_SHOWN = 30
+_SEARCHED_AT_ONCE = 30_000
 
 _MEETING = 12_000
 """Characters: about a quarter of an hour of speech."""
@@ -46,17 +48,18 @@ def corpus_page(request: HttpRequest, corpus_id: int) -> HttpResponse:
     if corpus.holds_abstracts:
         return abstract_views.corpus_page(request, corpus)
     search, split = request.GET.get("q", ""), request.GET.get("split", "")
-    page = page_of(request, queries.documents(corpus, split=split, search=search))
-    context = {
+    context: dict[str, Any] = {
         "corpus": corpus,
-        "page": page,
-        "meetings": 2 * sum(len(document.text) > _MEETING for document in page) > len(page),
         "search": search,
         "split": split,
         "splits": queries.splits(corpus),
         "systems": queries.systems(corpus),
     }
-    return render(request, "corpus/corpus.html", context)
+    if search and later.is_due(request, corpus.documents.count(), _SEARCHED_AT_ONCE):
+        return later.frame(request, "corpus/corpus.html", context)
+    page = page_of(request, queries.documents(corpus, split=split, search=search))
+    meetings = 2 * sum(len(document.text) > _MEETING for document in page) > len(page)
+    return render(request, "corpus/corpus.html", context | {"page": page, "meetings": meetings})
 
 
 def dialogue_page(request: HttpRequest, document_id: int) -> HttpResponse:
@@ -126,8 +129,7 @@ def _landing(imported: Imported, bundle: Bundle) -> Corpus | Document:
     """Whoever drops in one transcript wants to see it."""
     if len(bundle.calls) != 1 or bundle.files:
         return imported.corpus
-    [(split, name)] = imported.met
-    return imported.corpus.documents.only("id").get(split=split, external_id=name)
+    return imported.corpus.documents.only("id").get(id=imported.last)
 
 
 def _upload_page(request: HttpRequest, error: str, status: int = 200) -> HttpResponse:
@@ -136,16 +138,18 @@ def _upload_page(request: HttpRequest, error: str, status: int = 200) -> HttpRes
 
 def _shown(plan: Plan) -> dict[str, Any]:
     """A dialogue that comes in two files counts once."""
-    rows = [d for parsed in plan.files for d in parsed.dialogues]
-    distinct: dict[object, Dialogue] = {}
-    for dialogue in rows:
-        distinct.setdefault((dialogue.split, dialogue.id or dialogue.line), dialogue)
-    dialogues = [*distinct.values()]
+    count, met, first, languages = 0, set[int](), list[Dialogue](), set[str]()
+    for dialogue in (d for checked in plan.files for d in checked.dialogues):
+        if (key := hash((dialogue.split, dialogue.id or dialogue.line))) not in met:
+            count, first = count + 1, [*first, dialogue][:3]
+            languages.add(dialogue.language)
+        if len(plan.files) > 1:
+            met.add(key)
     return {
-        "count": len(dialogues),
-        "sample": [_sample(d) for d in dialogues[:3]],
-        "languages": listed(sorted({language_name(d.language) for d in dialogues} - {""})),
-        "systems": ", ".join(sorted({name for d in rows for name in d.summaries})),
+        "count": count,
+        "sample": [_sample(d) for d in first],
+        "languages": listed(sorted({language_name(code) for code in languages} - {""})),
+        "systems": ", ".join(sorted({name for checked in plan.files for name in checked.systems})),
         "recorded": [document_key(*key) for key in plan.owners],
         "notes": plan.notes,
     }

@@ -20,5 +20,5 @@ _OPENING = re.compile(rb"(?s)....ftyp|ID3|\x00*\xff[\xe0-\xfd]|(?:RIFF|RF64)....
 
 def check_audio(source: Source) -> None:
     """A clone of a data set made without Git LFS has a few lines of text under each recording's name."""
-    if not _OPENING.match(source.data):
+    if not _OPENING.match(source.start()):
         raise source.error(_("is not a recording. It may be empty, or a placeholder for a file still to download."))

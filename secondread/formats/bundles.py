@@ -1,25 +1,26 @@
 """Sorts out all that one import was given: transcripts with their speakers, tables, recordings, and the rest."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from secondread import limits
 from secondread.errors import UserError, located
 from secondread.formats import audio, languages, teams
 from secondread.formats.archives import Member, in_folder, in_zip
 from secondread.formats.calls import CUE_READERS, TRANSCRIPTS, read_call
 from secondread.formats.dialogues import (
     TEXT_SUFFIXES,
+    Checked,
     Options,
-    Parsed,
-    check_names,
+    check_dialogue,
+    check_file,
     read_columns,
-    read_dialogues,
     with_languages,
 )
-from secondread.formats.source import Source
+from secondread.formats.source import Source, check_together
 from secondread.formats.tables import SUFFIXES
 from secondread.language import gettext as _
 from secondread.language import ngettext
@@ -47,13 +48,14 @@ def gather(given: Iterable[Source | Path]) -> Bundle:
     """A file that was named must be importable, but a folder or a zip may hold other things too."""
     named: list[Member] = []
     found: list[Member] = []
+    zipped: list[Member] = []
     for entry in given:
-        if isinstance(entry, Path) and not os.access(entry, os.R_OK):
-            Source.read(entry)  # Says why, before a mistyped name is taken for half of a pair.
         if isinstance(entry, Path) and entry.is_dir():
             found += _not_empty(in_folder(entry), str(entry))
         elif (member := Member.of(entry)).suffix == ".zip":
-            found += _not_empty(in_zip(member.read()), member.name)
+            zipped += (members := _not_empty(in_zip(member.read()), member.name))
+            found += members
+            check_together((each.read() for each in zipped), limits.STREAMED)
         else:
             named.append(member)
     members = [*named, *found]
@@ -81,15 +83,17 @@ def gather(given: Iterable[Source | Path]) -> Bundle:
     if not (files or transcripts or recordings):
         raise UserError(_("None of these files holds dialogues: {names}.").format(names=listed(left_out, _NAMES_SHOWN)))
     calls = [(m.read(), speakers[name].read() if name in speakers else None) for name, m in transcripts.items()]
+    texts = [source for source in files if source.suffix in (*TEXT_SUFFIXES, ".xlsx")]
+    check_together([*texts, *(source for call in calls for source in call if source)], limits.HELD)
     return Bundle(files, calls, [*recordings.values()], left_out)
 
 
-def read_bundle(bundle: Bundle, options: Options) -> tuple[list[Parsed], list[str]]:
+def read_bundle(bundle: Bundle, options: Options) -> tuple[list[Checked], list[str]]:
     """The files in the order in which to store them, and what the user should know of how they were read.
 
     Tables go before transcripts, as they may state a language that would otherwise be guessed. Summaries go last.
     """
-    files = [read_dialogues(source, options) for source in bundle.files]
+    files = [check_file(source, options) for source in bundle.files]
     dialogues: list[Dialogue] = []
     unsure: list[str] = []
     unnamed: list[tuple[str, bool]] = []
@@ -98,7 +102,7 @@ def read_bundle(bundle: Bundle, options: Options) -> tuple[list[Parsed], list[st
         name, language = Member.of(transcript).path.name, languages.language_code(options.language)
         dialogues.append(Dialogue(_id(Member.of(transcript)), turns, options.split, language))
         try:
-            check_names(dialogues[-1])
+            check_dialogue(dialogues[-1])
         except UserError as error:
             raise transcript.error(str(error)) from error
         unsure += [_place(name, line) for line in doubts]
@@ -106,9 +110,11 @@ def read_bundle(bundle: Bundle, options: Options) -> tuple[list[Parsed], list[st
         # A meeting's transcript is expected to name its speakers itself.
         if not speakers and (transcript.suffix == ".srt" or (transcript.suffix == ".vtt" and not named)):
             unnamed.append((name, named))
-    calls = [Parsed(source, [d]) for (source, _rttm), d in zip(bundle.calls, with_languages(dialogues), strict=True)]
-    parsed = sorted([*files, *calls], key=lambda one: not any(d.turns for d in one.dialogues))
-    return parsed, _notes(bundle.left_out, unnamed, unsure)
+    calls = [
+        Checked(source, partial(iter, [[dialogue]]), 1)
+        for (source, _rttm), dialogue in zip(bundle.calls, with_languages(dialogues), strict=True)
+    ]
+    return sorted([*files, *calls], key=lambda one: not one.has_turns), _notes(bundle.left_out, unnamed, unsure)
 
 
 def _place(name: str, line: int) -> str:
@@ -151,7 +157,7 @@ def _by_name(members: Iterable[Member]) -> dict[str, Member]:
     found: dict[str, Member] = {}
     for member in members:
         first = found.setdefault(_id(member).casefold(), member)
-        if first is not member and first.read().data != member.read().data:
+        if first is not member and first.read().sha256() != member.read().sha256():
             cause = _('differs from {other}, and both are named "{name}". Rename one, or leave it out.')
             raise located(cause.format(other=first.name, name=member.stem), member.name)
     return found

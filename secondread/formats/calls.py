@@ -1,8 +1,10 @@
 """A call's or a meeting's turns, from its timed text and, where there is one, its file of speakers."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from secondread.formats.cues import Cue, read_srt
 from secondread.formats.prefixes import by_prefix
@@ -34,7 +36,7 @@ def read_call(transcript: Source, speakers: Source | None) -> tuple[list[Turn], 
     if speakers is None:
         return by_prefix(cues, subtitles=transcript.suffix == ".srt"), []
     segments = read_rttm(speakers)
-    matches = [_speaker(cue, segments) for cue in cues]
+    matches = [_speaker(cue, during) for cue, during in zip(cues, _during(cues, segments), strict=True)]
     astray = [cue for cue, (_name, clear) in zip(cues, matches, strict=True) if not clear]
     # Any call has someone speaking nearly all the time, so another call's file gives most cues some speaker too.
     ends = max(cue.end for cue in cues), max(segment.end for segment in segments)
@@ -50,14 +52,24 @@ def read_call(transcript: Source, speakers: Source | None) -> tuple[list[Turn], 
     return turns, [cue.line for cue in astray]
 
 
-def _speaker(cue: Cue, segments: Sequence[Segment]) -> tuple[str, bool]:
+def _during(cues: Sequence[Cue], segments: Sequence[Segment]) -> Iterator[list[Segment]]:
+    """The segments that overlap each cue, in the file's order."""
+    order = sorted(range(len(segments)), key=lambda place: segments[place].start)
+    starts = [segments[place].start for place in order]
+    reached = list(accumulate((segments[place].end for place in order), max))
+    for cue in cues:
+        start, end = cue.start - _ROUNDING, cue.end + _ROUNDING
+        near = sorted(order[bisect_right(reached, start) : bisect_left(starts, end)])
+        yield [segments[place] for place in near if start < segments[place].end]
+
+
+def _speaker(cue: Cue, during: Sequence[Segment]) -> tuple[str, bool]:
     """Who speaks longest during the cue, and whether they speak for most of the speech in it.
 
     Someone who cuts in is heard for no longer than the person they talk over. So among speakers heard about as long,
     the one with the segment nearest to the cue's own times wins.
     """
     start, end = cue.start - _ROUNDING, cue.end + _ROUNDING
-    during = [segment for segment in segments if segment.start < end and start < segment.end]
     heard: dict[str, float] = defaultdict(float)
     for segment in during:
         heard[segment.speaker] += min(end, segment.end) - max(start, segment.start)

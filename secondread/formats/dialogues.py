@@ -2,20 +2,24 @@
 
 import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
+from secondread import limits
 from secondread.errors import UserError
 from secondread.formats import languages
 from secondread.formats.columns import NUMBERED, SUMMARY, TURN_LISTS, is_known, map_columns
 from secondread.formats.datasets import with_usual_columns
+from secondread.formats.json_records import read_json
 from secondread.formats.source import Source
-from secondread.formats.tables import SUFFIXES, Row, Table, as_text, column_key, read_table, storable
-from secondread.formats.turns import parse_turns, read_turns
+from secondread.formats.spool import Entry, Spool, in_batches
+from secondread.formats.tables import SUFFIXES, Row, Scan, as_text, column_key, scan_table, storable
+from secondread.formats.turns import check_turns, parse_turns, read_turns
 from secondread.language import gettext as _
+from secondread.language import numeral
 from secondread.records import Dialogue, Turn, spoken
 from secondread.text import clean, digest
 
@@ -44,40 +48,65 @@ class Parsed:
     """The file has only summaries, one for each stored dialogue of its split, in the order they were imported."""
 
 
+@dataclass(frozen=True)
+class Checked:
+    """A file that has been read through and found sound. Its dialogues come a batch at a time, as often as asked."""
+
+    source: Source
+    batches: Callable[[], Iterator[list[Dialogue]]]
+    count: int
+    systems: Collection[str] = ()
+    has_turns: bool = True
+    in_order: bool = False
+
+    @property
+    def dialogues(self) -> Iterator[Dialogue]:
+        return (dialogue for batch in self.batches() for dialogue in batch)
+
+
 def read_dialogues(source: Source, options: Options | None = None) -> Parsed:
-    options = options or Options()
-    if source.suffix in TEXT_SUFFIXES and options.system:
-        return Parsed(source, _summary_lines(source, options), in_order=True)
+    checked = check_file(source, options or Options())
+    return Parsed(source, list(checked.dialogues), checked.in_order)
+
+
+def check_file(source: Source, options: Options) -> Checked:
+    """Memory does not grow with a table, unless it is a workbook."""
     if source.suffix in TEXT_SUFFIXES:
-        dialogues = _plain(source, options)
-    else:
-        dialogues = _from_table(source, *read_columns(source, options), options)
-    return Parsed(source, with_languages(dialogues))
+        entries = _summary_lines(source, options) if options.system else _plain(source, options)
+        return replace(_checked(source, entries), in_order=bool(options.system))
+    return _checked(source, _from_table(*read_columns(source, options), options))
 
 
-def with_languages(dialogues: list[Dialogue]) -> list[Dialogue]:
-    unknown = [" ".join(turn["text"] for turn in d.turns) for d in dialogues if d.turns and not d.language]
-    detected = iter(languages.detect(unknown))
+def with_languages(dialogues: list[Dialogue], overall: str = "") -> list[Dialogue]:
+    detected = iter(languages.detect([*_unknown(dialogues)], overall))
     return [replace(d, language=next(detected)) if d.turns and not d.language else d for d in dialogues]
 
 
-def check_names(dialogue: Dialogue) -> None:
+def check_dialogue(dialogue: Dialogue) -> None:
     if "" in dialogue.summaries:
         raise UserError(_("a summary's system has no name."))
     if long := next((n for n in (dialogue.id, dialogue.split, *dialogue.summaries) if len(n) > NAME_LENGTH), None):
         cause = _('"{name}…" is too long for an id, split or system: {most} characters at most.')
         raise UserError(cause.format(name=long[:40], most=NAME_LENGTH))
+    check_turns(len(dialogue.turns))
+    for text in (dialogue.label, *dialogue.summaries.values()):
+        limits.check_text(text)
 
 
-def read_columns(source: Source, options: Options) -> tuple[Table, dict[str, str]]:
+def read_columns(source: Source, options: Options) -> tuple[Scan, dict[str, str]]:
     """A file's table, and the field that each of its columns fills."""
+    if source.suffix in (".srt", ".vtt", ".rttm", ".docx", ".zip"):
+        cause = _("is not a table or plain text. Read a transcript or a zip with read_bundle(gather([file]), options).")
+        raise source.error(cause)
     if source.suffix not in SUFFIXES:
         cause = _(
             "{suffix} files cannot be imported. Use .csv, .tsv, .xlsx, .json, .jsonl, .txt, .srt, .vtt, .docx or .zip."
         )
         raise source.error(cause.format(suffix=source.suffix))
     chosen = {column_key(column) for column in options.columns.values() if column}
-    table = with_usual_columns(source, read_table(source, lambda name: is_known(name) or column_key(name) in chosen))
+    table = with_usual_columns(scan_table(source, lambda name: is_known(name) or column_key(name) in chosen))
+    if len(table.columns) > limits.DIALOGUE_COLUMNS:
+        raise source.too_large(limits.too_many_columns(limits.DIALOGUE_COLUMNS))
     return table, map_columns(source, table.columns, options.columns, guess=options.guess)
 
 
@@ -99,28 +128,79 @@ def json_lines(lines: Iterable[dict[str, Any]]) -> Iterator[str]:
     return (json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
 
 
-def _plain(source: Source, options: Options) -> list[Dialogue]:
+def json_list(rows: Iterable[object]) -> Iterator[str]:
+    """Streams, with a row on each line."""
+    yield "["
+    for place, row in enumerate(rows):
+        yield ("," if place else "") + "\n" + json.dumps(row, ensure_ascii=False)
+    yield "\n]\n"
+
+
+def _checked(source: Source, entries: Spool | list[Entry]) -> Checked:
+    systems, has_turns, unknown = set[str](), False, 0
+    for dialogue, _size, _rows in entries:
+        systems.update(dialogue.summaries)
+        has_turns |= bool(dialogue.turns)
+        unknown += bool(dialogue.turns and not dialogue.language)
+        if len(systems) > limits.SYSTEMS:
+            cause = _("names more than {most} systems. Is the right column taken for the system?")
+            raise source.too_large(cause.format(most=numeral(limits.SYSTEMS)))
+    overall = languages.overall_language(_unknown(entry.dialogue for entry in entries), unknown) if unknown else ""
+
+    def batches() -> Iterator[list[Dialogue]]:
+        return (with_languages(batch, overall) for batch in in_batches(entries))
+
+    return Checked(source, batches, len(entries), systems, has_turns)
+
+
+def _unknown(dialogues: Iterable[Dialogue]) -> Iterator[str]:
+    """The text of each that has no language yet."""
+    return (" ".join(turn["text"] for turn in d.turns) for d in dialogues if d.turns and not d.language)
+
+
+def _plain(source: Source, options: Options) -> Spool:
     """One dialogue, named after the file, or several with a line of dashes between them."""
-    text = clean(source.text())
-    blocks = [block for block in re.split(r"(?m)^[ \t]*(?:-{3,}|={3,})[ \t]*$", text) if block.strip()]
-    if not blocks:
+    blocks = _pieces(source, r"(?m)^[ \t]*(?:-{3,}|={3,})[ \t]*$", clean(source.text()))
+    if not (blocks := [block for block in blocks if block.strip()]):
         raise source.error(_("is empty."))
     stem, language = clean(PurePath(source.name).stem), languages.language_code(options.language)
-    return [
-        Dialogue(f"{stem}-{number}" if len(blocks) > 1 else stem, parse_turns(block), options.split, language)
-        for number, block in enumerate(blocks, 1)
-    ]
+    spool = Spool()
+    for number, block in enumerate(blocks, 1):
+        if len(block) > limits.RECORD:
+            raise source.too_large(limits.too_long())
+        with _at(source):
+            name = f"{stem}-{number}" if len(blocks) > 1 else stem
+            check_dialogue(dialogue := Dialogue(name, parse_turns(block), options.split, language))
+        spool.put(Entry(dialogue, len(block)), len(block))
+    return spool
 
 
-def _summary_lines(source: Source, options: Options) -> list[Dialogue]:
-    lines = re.split("\r\n?|\n", source.text().rstrip())
-    return [
-        Dialogue("", [], options.split, summaries={options.system: clean(line)} if clean(line) else {}, line=number)
-        for number, line in enumerate(lines, 1)
-    ]
+def _summary_lines(source: Source, options: Options) -> list[Entry]:
+    entries = []
+    for number, line in enumerate(map(clean, _pieces(source, "\r\n?|\n", source.text().rstrip())), 1):
+        dialogue = Dialogue("", [], options.split, summaries={options.system: line} if line else {}, line=number)
+        with _at(source, number):
+            check_dialogue(dialogue)
+        entries.append(Entry(dialogue, len(line)))
+    return entries
 
 
-def _from_table(source: Source, table: Table, fields: dict[str, str], options: Options) -> list[Dialogue]:
+def _pieces(source: Source, separator: str, text: str) -> list[str]:
+    if len(pieces := re.split(separator, text, maxsplit=limits.HELD_ROWS)) > limits.HELD_ROWS:
+        raise source.too_large(limits.too_many_rows(limits.HELD_ROWS))
+    return pieces
+
+
+@contextmanager
+def _at(source: Source, line: int | None = None) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise source.error(str(error), line) from error
+
+
+def _from_table(table: Scan, fields: dict[str, str], options: Options) -> Spool:
+    source = table.source
     used = set(fields.values())
     summarised = any(name in ("reference", "summaries") or name.startswith(SUMMARY) for name in used)
     if "dialogue" not in used and not ("id" in used and summarised):
@@ -133,22 +213,23 @@ def _from_table(source: Source, table: Table, fields: dict[str, str], options: O
     if not by_turn:
         fields = {column: name for column, name in fields.items() if name != "speaker"}
     stem = clean(PurePath(source.name).stem) if by_turn and "id" not in used else ""
-    dialogues: dict[tuple[str, str], Dialogue] = {}
-    repeats: Counter[tuple[str, str]] = Counter()
-    for row in table.rows:
-        try:
+    spool = Spool()
+    for row in table.rows():
+        with _at(source, row.line):
             dialogue = _from_row(row, fields, options, stem)
-            key = dialogue.split, dialogue.id
-            repeats[key] += 1
-            summaries = {
-                f"system{repeats[key]}" if SUMMARY + name == NUMBERED else name: text
-                for name, text in dialogue.summaries.items()
-            }
-            dialogue = replace(dialogue, summaries=summaries)
-            dialogues[key] = _merge(dialogues[key], dialogue, by_turn=by_turn) if key in dialogues else dialogue
-        except UserError as error:
-            raise source.error(str(error), row.line) from error
-    return list(dialogues.values())
+            earlier = spool.get(dialogue.split, dialogue.id)
+            size, rows = (earlier.size + row.size, earlier.rows + 1) if earlier else (row.size, 1)
+            if NUMBERED in used:
+                named = dialogue.summaries.items()
+                summaries = {f"system{rows}" if SUMMARY + name == NUMBERED else name: text for name, text in named}
+                dialogue = replace(dialogue, summaries=summaries)
+            if earlier:
+                dialogue = _merge(earlier.dialogue, dialogue, by_turn=by_turn)
+                check_turns(len(dialogue.turns))
+            if size > limits.RECORD or len(dialogue.summaries) > limits.SYSTEMS:
+                raise UserError(limits.too_long())
+        spool.put(Entry(dialogue, size, rows), row.size)
+    return spool
 
 
 def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: str) -> Dialogue:
@@ -201,7 +282,7 @@ def _from_row(row: Row, fields: dict[str, str], options: Options, default_id: st
         extra=extra,
         line=row.line,
     )
-    check_names(dialogue)
+    check_dialogue(dialogue)
     return dialogue
 
 
@@ -209,8 +290,8 @@ def _decoded(value: Any) -> Any:
     """A spreadsheet cell may hold turns or summaries as JSON."""
     if isinstance(value, str) and re.match(r'\[\s*\{\s*"|\{\s*"', value):
         try:
-            return json.loads(value)
-        except (ValueError, RecursionError) as error:
+            return read_json(value)
+        except ValueError as error:
             raise UserError(_("a cell starts like JSON, but is not valid ({reason}).").format(reason=error)) from error
     return value
 

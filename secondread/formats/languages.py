@@ -1,8 +1,9 @@
 """Which language a dialogue is in. Presets depend on it, and most files do not say."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from secondread.errors import UserError
@@ -60,15 +61,19 @@ def language_name(code: str) -> str:
     return _(NAMES[code]) if code in NAMES else code
 
 
-def detect(texts: Sequence[str]) -> list[str]:
-    """A text too short to tell takes the language of the texts as a whole or, failing that, English or French."""
+def detect(texts: Sequence[str], overall: str = "") -> list[str]:
+    """A text too short to tell takes the `overall` language, by default that of these texts."""
     if not texts:
         return []
-    classify = _identifier().classify
-    ranked = _identifier().rank(" ".join(_sample(text) for text in texts[:: len(texts) // 50 + 1]))
-    overall = next(language for language, confidence in ranked if confidence >= _SURE or language in ("en", "fr"))
+    classify, overall = _identifier().classify, overall or overall_language(texts, len(texts))
     guesses = (classify(_sample(text)) for text in texts)
     return [language if confidence >= _SURE else overall for language, confidence in guesses]
+
+
+def overall_language(texts: Iterable[str], count: int) -> str:
+    """That of so many texts as a whole or, failing that, English or French."""
+    ranked = _identifier().rank(" ".join(map(_sample, islice(texts, 0, None, count // 50 + 1))))
+    return next(language for language, confidence in ranked if confidence >= _SURE or language in ("en", "fr"))
 
 
 def _sample(text: str) -> str:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from secondread import limits
 from secondread.errors import UserError
 from secondread.formats.tables import as_text, column_key, storable
 from secondread.language import gettext as _
+from secondread.language import numeral
 from secondread.records import Turn
 from secondread.text import clean
 
@@ -26,6 +28,7 @@ TEXT_KEYS = ("text", "utterance", "content", "texte", "value")
 def parse_turns(text: str) -> list[Turn]:
     """A line with no speaker continues the turn above. Prose, even with the odd colon in it, is one turn."""
     text = clean(text)
+    check_turns(text.count("\n") + 1)
     lines = [line.strip() for line in text.split("\n") if line.strip()]
     splits = _run_together(lines[0]) if len(lines) == 1 else [split_line(line) for line in lines]
     if not name_speakers(splits):
@@ -37,6 +40,11 @@ def parse_turns(text: str) -> list[Turn]:
         else:
             turns[-1]["text"] = f"{turns[-1]['text']}\n{split['text']}".lstrip()
     return turns
+
+
+def check_turns(count: int) -> None:
+    if count > limits.TURNS:
+        raise limits.TooLarge(_("the dialogue has more than {most} turns or lines.").format(most=numeral(limits.TURNS)))
 
 
 def name_speakers(lines: Sequence[Turn]) -> bool:
@@ -71,12 +79,13 @@ def read_turns(value: Any) -> list[Turn]:
         raise UserError(_("the dialogue must be text or a list of turns, not an object."))
     if not isinstance(value, list):
         return parse_turns(as_text(value))
+    check_turns(len(value))
     return [_turn(entry, number) for number, entry in enumerate(value, 1)]
 
 
 def _run_together(line: str) -> list[Turn]:
     """A dialogue whose line breaks were lost. It is taken for one if its first speaker returns, or one is a patient."""
-    pieces = [split_line(piece) for piece in _TURN_IN_LINE.split(line)]
+    pieces = [split_line(piece) for piece in _TURN_IN_LINE.split(line, limits.TURNS)]
     speakers = [piece["speaker"].casefold() for piece in pieces]
     return pieces if all(speakers) and (speakers[0] in speakers[1:] or "patient" in speakers) else [split_line(line)]
 

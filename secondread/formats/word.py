@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, ParseError
 
-from defusedxml import DefusedXmlException, ElementTree
+from defusedxml import DefusedXmlException
 
+from secondread import limits
 from secondread.errors import UserError
 from secondread.formats.archives import in_zip
+from secondread.formats.markup import read_tree
 from secondread.formats.source import Source
 from secondread.language import gettext as _
 from secondread.text import clean
@@ -19,11 +21,17 @@ _UNREAD = {"pPr", "drawing", "pict", "AlternateContent", "del", "moveFrom"}
 
 def read_paragraphs(source: Source) -> list[list[str]]:
     """The lines of each paragraph of the body, tables included. Blank ones are left out."""
+    parts = Source(source.name, source.data)  # Jumping about in a file that is itself zipped would be slow.
     try:
         # Word for the web may name it document2.xml.
-        body = next(part for part in in_zip(source) if re.search(r"/word/document\d*\.xml$", part.path.as_posix()))
-        texts = ["".join(_text(paragraph)) for paragraph in _paragraphs(ElementTree.fromstring(body.read().data))]
-    except (UserError, StopIteration, ElementTree.ParseError, DefusedXmlException, RecursionError) as error:
+        body = next(p for p in in_zip(parts, limits.HELD) if re.search(r"/word/document\d*\.xml$", p.path.as_posix()))
+        texts = ["".join(_text(paragraph)) for paragraph in _paragraphs(read_tree(source, body.read().data))]
+        if sum(map(len, texts)) > limits.RECORD:
+            raise source.too_large(limits.too_long())
+    except limits.TooLarge:
+        raise
+    # An XML declaration can name an encoding that does not exist, or that the parser cannot use.
+    except (UserError, StopIteration, ParseError, DefusedXmlException, LookupError, ValueError) as error:
         raise source.error(_("is not a readable .docx. It may be damaged, or need a password.")) from error
     return [lines for text in texts if (lines := [line.strip() for line in clean(text).split("\n") if line.strip()])]
 

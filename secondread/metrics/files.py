@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from secondread import limits
 from secondread.formats.columns import NUMBERED, SUMMARY
 from secondread.formats.dialogues import Options, read_columns, read_dialogues
 from secondread.formats.source import Source
@@ -18,8 +19,9 @@ def read_for_scoring(source: Source, options: Options) -> list[Dialogue]:
     """An import drops empty summaries. Here they stay, or a system would gain by writing nothing when in doubt."""
     if source.suffix not in SUFFIXES:
         raise source.error(_("summaries are scored from a .jsonl, .json, .csv, .tsv or .xlsx file."))
-    dialogues = read_dialogues(source, options).dialogues
-    table, fields = read_columns(source, options)
+    dialogues = read_dialogues(source.within(limits.HELD), options).dialogues
+    scan, fields = read_columns(source, options)
+    table = scan.table()
     places = {(d.split, d.id): place for place, d in enumerate(dialogues)}
     one_row_each = len(table.rows) == len(dialogues)
     for number, row in enumerate(table.rows):

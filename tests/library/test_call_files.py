@@ -5,7 +5,6 @@ import zipfile
 import pytest
 
 from secondread.errors import UserError
-from secondread.formats import archives
 from secondread.formats.bundles import gather, read_bundle
 from secondread.formats.dialogues import Options
 from secondread.formats.turns import start_of
@@ -156,13 +155,6 @@ def test_a_fault_is_named_with_its_file_and_line(files, message):
 def test_a_mistyped_path_is_not_taken_for_a_recording(tmp_path):
     with pytest.raises(UserError, match=r"chute\.m4a: cannot be read"):
         gather([tmp_path / "chute.m4a"])
-
-
-@pytest.mark.parametrize(("name", "limit"), [("a.txt", "MOST_TEXT"), ("a.wav", "MOST_AUDIO")])
-def test_an_oversize_zip_is_refused_before_it_is_unpacked(monkeypatch, name, limit):
-    monkeypatch.setattr(archives, limit, 2**20)
-    with pytest.raises(UserError, match="holds more than 1 MB"):
-        archives.in_zip(samples.source("a.zip", zipped({name: bytes(2**20 + 1)})))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 from secondread.agreement.ratings import Kind, Rating
 from secondread.agreement.report import agreement
 from secondread.errors import UserError
-from secondread.formats.ratings import files, read_ratings, sources_at
+from secondread.formats.ratings import read_ratings, sources_at
 from secondread.formats.source import Source
 from tests.samples import jsonl, source
 
@@ -186,7 +186,7 @@ def test_files_that_cannot_be_read_rightly_are_refused(given, message):
 def test_a_zip_of_sheets_is_read_up_to_a_size(monkeypatch):
     archive = zipped({"week/a.csv": "item,a\n1,1", "week/b.csv": "item,b\n1,2", "week/old/a.csv": "item,a\n1,3"})
     assert read_ratings(archive) == {"value": [Rating("1", "a", "1"), Rating("1", "b", "2")]}
-    monkeypatch.setattr(files, "MOST_UNPACKED", 15)
+    monkeypatch.setattr("secondread.limits.STREAMED", 15)
     with pytest.raises(UserError, match="when unpacked"):
         read_ratings(archive)
 

@@ -2,11 +2,10 @@
 
 from itertools import chain
 
-from apps.annotation import documents
 from apps.annotation.documents import Content
 from apps.annotation.models import Study
 from apps.annotation.review import signed, training
-from secondread.formats.dialogues import json_lines
+from secondread.formats.dialogues import json_lines, json_list
 from secondread.formats.tables import csv_lines
 
 FILES = ("reviews.json", "reviews.txt", "marks.csv", "training.jsonl")
@@ -19,5 +18,5 @@ def review_file(study: Study, name: str, *, names: bool = False) -> Content:
     if name == "marks.csv":
         return csv_lines(chain([signed.MARK_COLUMNS], signed.mark_rows(study, names=names)))
     if name == "reviews.json":
-        return documents.json_list(signed.all_records(study))
+        return json_list(signed.all_records(study))
     return (f"{signed.as_text(record)}\n{'-' * 40}\n\n" for record in signed.all_records(study))

@@ -54,7 +54,7 @@ def check(command: Command, *, files: list[str], identifiers: list[str], **optio
 def _read(files: Sequence[str], identifiers: Sequence[str]) -> Found:
     if not files and not identifiers:
         raise UserError("Name a file of abstracts, or - for standard input, or give --pmid or --doi.")
-    sources = [Source("standard input", sys.stdin.buffer.read()) if file == "-" else Path(file) for file in files]
+    sources = [Source.piped(sys.stdin.buffer, "standard input") if file == "-" else Path(file) for file in files]
     found = read_abstracts(sources) if sources else Found([])
     if identifiers:
         from secondread.consort import pubmed

@@ -2,12 +2,13 @@
 
 import re
 from itertools import pairwise
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, ParseError
 
-from defusedxml import DefusedXmlException, ElementTree
+from defusedxml import DefusedXmlException
 
 from secondread.consort.records import Abstract
 from secondread.formats.bibliography.fields import record
+from secondread.formats.markup import read_tree
 from secondread.formats.source import Source
 from secondread.language import gettext as _
 from secondread.text import clean
@@ -27,8 +28,8 @@ def parsed(source: Source) -> Element:
     """The DTD that every PubMed file names is never fetched."""
     text = source.text()
     try:
-        return ElementTree.fromstring(text.lstrip())
-    except ElementTree.ParseError as error:
+        return read_tree(source, text.lstrip())
+    except ParseError as error:
         line = error.position[0] + text[: text.find("<")].count("\n")
         raise source.error(_("is not well-formed XML. It may have been cut short."), line) from error
     except DefusedXmlException as error:

@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from secondread import limits
 from secondread.consort.records import Abstract, Labelled
-from secondread.errors import UserError
+from secondread.errors import UserError, located
 from secondread.formats import tables
 from secondread.formats.archives import Member, in_folder, in_zip
 from secondread.formats.bibliography import sheets
@@ -19,7 +20,7 @@ from secondread.formats.bibliography.pubmed_xml import read_xml
 from secondread.formats.bibliography.tagged import is_tagged, read_tagged
 from secondread.formats.bundles import PAPERWORK
 from secondread.formats.dialogues import TEXT_SUFFIXES
-from secondread.formats.source import Source
+from secondread.formats.source import Source, Unread, check_together
 from secondread.language import gettext as _
 from secondread.text import fold, listed
 
@@ -32,12 +33,14 @@ _UNREAD = re.compile(r"\s*(?:@\w+\s*\{|%0 |FN (?:Clarivate|Thomson|ISI)|%PDF|\{\
 def read_abstracts(sources: Iterable[Source | Path]) -> Found:
     """A source may be a zip, and a path a folder."""
     files, left_out = _files(sources)
+    check_together(files, limits.HELD)
     records: list[Labelled] = []
     notes = [_("Left out: {names}.").format(names=listed(left_out, NAMES_SHOWN))] if left_out else []
     if left_out and not files:
         raise UserError(_("None of these files holds abstracts: {names}.").format(names=listed(left_out, NAMES_SHOWN)))
     for source in files:
         read = [one for _line, one in _read(source)]
+        _check_lengths(source, read)
         filled = [one for one in read if _says_something(one.abstract)]
         if not filled:
             raise source.error(_("has no record with a title, an abstract, a PMID or a DOI."))
@@ -58,6 +61,7 @@ def read_labelled(source: Source) -> list[Labelled]:
     for line, one in _read(source):
         if not (one.abstract.text or one.abstract.title):
             raise source.error(_("this record has no abstract."), line)
+        _check_lengths(source, [one])
         if not one.answers:
             raise source.error(_("this record has no “answers”, so it is not labelled."), line)
         records.append(one)
@@ -73,8 +77,13 @@ def is_bibliographic(sources: Iterable[Source | Path]) -> bool:
 
 def _holds_records(file: Source) -> bool:
     if file.suffix in tables.SUFFIXES:
-        return sheets.holds_records(sheets.table_of(file))
-    return file.suffix in _OWN or (file.suffix in TEXT_SUFFIXES and is_tagged(file.text()))
+        return sheets.holds_records(tables.scan_table(file, sheets.is_known).columns)
+    return file.suffix in _OWN or (file.suffix in TEXT_SUFFIXES and is_tagged(_opening(file)))
+
+
+def _opening(file: Source) -> str:
+    with file.stream() as text:
+        return text.read(10_000)
 
 
 def _lack_of_abstracts(source: Source, abstracts: list[Abstract]) -> list[str]:
@@ -91,16 +100,15 @@ def _files(sources: Iterable[Source | Path]) -> tuple[list[Source], list[str]]:
     """Those to read, and the names of what else a folder or a zip holds."""
     files, left_out = [], []
     for given in sources:
-        member = Member.of(given)
         if isinstance(given, Path) and given.is_dir():
-            members = in_folder(given)
-        elif member.suffix == ".zip":
-            members = in_zip(member.read())
+            name, members = str(given), in_folder(given)
+        elif (member := Member.of(given)).suffix == ".zip":
+            name, members = member.name, in_zip(member.read())
         else:
             files.append(member.read())
             continue
         if not members:
-            raise Source(member.name, b"").error(_("is empty."))
+            raise located(_("is empty."), name)
         for member in members:
             if member.suffix in SUFFIXES[:-1] and not PAPERWORK.fullmatch(fold(member.stem)):
                 files.append(member.read())
@@ -140,15 +148,15 @@ def _read(source: Source) -> Iterator[tuple[int, Labelled]]:
 
 
 def _rows(source: Source, suffix: str) -> Iterator[tuple[int, Labelled]]:
-    typed = _Typed(source.name, source.data, suffix)
+    typed = _Typed(source.name, source.content, suffix)
     return sheets.read_rows(typed, sheets.table_of(typed))
 
 
 class _Typed(Source):
     """A file that is read as its content says, and named in messages as the user named it."""
 
-    def __init__(self, name: str, data: bytes, suffix: str) -> None:
-        super().__init__(name, data)
+    def __init__(self, name: str, content: bytes | Unread, suffix: str) -> None:
+        super().__init__(name, content)
         self._suffix = suffix
 
     @property
@@ -157,7 +165,15 @@ class _Typed(Source):
 
 
 def _is_json(source: Source) -> bool:
-    return re.match(rb'[\s\[]*\{\s*"', source.data[:200].translate(None, b"\x00\xef\xbb\xbf\xfe\xff")) is not None
+    return re.match(rb'[\s\[]*\{\s*"', source.start()[:200].translate(None, b"\x00\xef\xbb\xbf\xfe\xff")) is not None
+
+
+def _check_lengths(source: Source, records: list[Labelled]) -> None:
+    try:
+        for one in records:
+            limits.check_text(one.abstract.whole)
+    except UserError as error:
+        raise source.too_large(str(error)) from error
 
 
 def _says_something(abstract: Abstract) -> bool:

@@ -44,16 +44,16 @@ def table_of(source: Source) -> Table:
     return read_table(source, is_known)
 
 
-def holds_records(table: Table) -> bool:
+def holds_records(found: list[str]) -> bool:
     """As against dialogues, which may have a title too."""
-    has = {field for field, names in _columns(table).items() if names}
-    if any(column_key(column) in set(columns.FIELDS["dialogue"]) - {"text"} for column in table.columns):
+    has = {field for field, names in _columns(found).items() if names}
+    if any(column_key(column) in set(columns.FIELDS["dialogue"]) - {"text"} for column in found):
         return False
     return bool(has & {"abstract", "context", "pmid", "doi"})
 
 
 def read_rows(source: Source, table: Table) -> Iterator[tuple[int, Labelled]]:
-    names = _columns(table)
+    names = _columns(table.columns)
     if not (names["abstract"] or names["context"] or names["pmid"] or names["doi"]):
         cause = _("no column holds the abstract, a PMID or a DOI. Its columns are: {columns}. Name one “abstract”.")
         raise source.error(cause.format(columns=", ".join(table.columns)[:300]))
@@ -68,9 +68,9 @@ def read_rows(source: Source, table: Table) -> Iterator[tuple[int, Labelled]]:
             raise source.error(str(error), row.line) from error
 
 
-def _columns(table: Table) -> dict[str, list[str]]:
+def _columns(given: list[str]) -> dict[str, list[str]]:
     def named(*keys: str) -> list[str]:
-        return [column for key in keys for column in table.columns if column_key(column) == key]
+        return [column for key in keys for column in given if column_key(column) == key]
 
     found = {field: named(*keys) for field, keys in _FIELDS.items()}
     if found["title"] and not found["abstract"]:

@@ -1,24 +1,23 @@
 """Finds the files in a folder or a zip, and gives each to its reader."""
 
-import io
-import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from secondread import limits
 from secondread.errors import UserError, located
+from secondread.formats.archives import Member, in_folder, in_zip
 from secondread.formats.ratings import label_studio, potato, sheets
 from secondread.formats.ratings.entries import Entries
 from secondread.formats.ratings.potato.saved import STATE
 from secondread.formats.ratings.potato.task import CHECKS, CONFIG_SUFFIXES, Config
-from secondread.formats.source import Source
+from secondread.formats.source import Source, check_together
 from secondread.formats.tables import JSON_SUFFIXES, SUFFIXES, Sheet, Table, column_key, read_sheet, read_table
 from secondread.language import gettext as _
 
-MOST_UNPACKED = 256 * 2**20
 _EXPORTS = ("annotated_instances", "annotations")
 _NATIVE = ("id", "user", "user_id", "instance_id", "displayed_text", "annotator", "annotation_id", "lead_time")
-_IGNORED = (".", "~$", "__MACOSX", "archived_users")
+_IGNORED = "archived_users"
 
 
 def sources_at(paths: Sequence[str]) -> list[Source]:
@@ -30,6 +29,7 @@ def sources_at(paths: Sequence[str]) -> list[Source]:
 
 def read_entries(sources: Sequence[Source]) -> list[Entries]:
     sources = [inner for source in sources for inner in (_unpacked(source) if source.suffix == ".zip" else [source])]
+    check_together(sources, limits.HELD)
     tasks = potato.Tasks(sources)
     parts: list[Entries] = []
     from_potato: list[tuple[Source, Table]] = []
@@ -60,38 +60,18 @@ def _native(sheet: Sheet) -> Sheet:
 def _folder(folder: Path) -> list[Source]:
     # Potato 1 names a rater only by their folder, so "." will not do.
     folder = folder.resolve() if folder.name in ("", "..") else folder
-    names = [
-        path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file() and path.stat().st_size
-    ]
-    return _chosen(str(folder), names, lambda name: Source.read(folder / name))
+    return _chosen(str(folder), in_folder(folder))
 
 
 def _unpacked(source: Source) -> list[Source]:
-    room = MOST_UNPACKED
-
-    def read(name: str) -> Source:
-        nonlocal room
-        with archive.open(name) as member:
-            data = member.read(room + 1)
-        if (room := room - len(data)) < 0:
-            cause = _("holds more than {size} MB when unpacked. Give fewer files at a time.")
-            raise source.error(cause.format(size=MOST_UNPACKED // 2**20))
-        return Source(f"{source.name}/{name}", data)
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-            # The other methods unpack a whole block at once, however little is asked for.
-            if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in archive.infolist()):
-                raise source.error(_("is packed by an unusual method. Zip it again with the default settings."))
-            return _chosen(source.name, [info.filename for info in archive.infolist() if info.file_size], read)
-    except UserError:
-        raise
-    except Exception as error:  # A damaged or locked zip raises whatever its decompressor does.
-        raise source.error(_("is not a readable zip. It may be damaged, or need a password.")) from error
+    return _chosen(source.name, in_zip(source))
 
 
-def _chosen(folder: str, names: Sequence[str], read: Callable[[str], Source]) -> list[Source]:
-    """A Potato task's answers, settings and data, and nothing else of it; or else the tables nearest the top."""
+def _chosen(folder: str, members: Sequence[Member]) -> list[Source]:
+    """A Potato task's answers, settings and data; or our own report's ratings; or else the tables nearest the top."""
+    files = (member for member in members if member.suffix in (*SUFFIXES, *CONFIG_SUFFIXES))
+    names = {member.name.removeprefix(folder).lstrip("/"): file for member in files if (file := member.read()).size}
+    read = names.__getitem__
     paths = {name: PurePosixPath(name.replace("\\", "/")) for name in sorted(names)}
     paths = {name: path for name, path in paths.items() if not any(part.startswith(_IGNORED) for part in path.parts)}
     tables = {name: path for name, path in paths.items() if path.suffix.lower() in SUFFIXES}
@@ -107,7 +87,20 @@ def _chosen(folder: str, names: Sequence[str], read: Callable[[str], Source]) ->
         wanted = {CHECKS, *(name for config in configs for name in config.data_files)}
         beside = [name for name, path in tables.items() if path.name in wanted]
         return [*map(read, dict.fromkeys([*(states or exports.values()), *beside])), *(c.source for c in configs)]
+    if reports := [path.parent for path in tables.values() if _is_report(path, tables.values())]:
+        return [read(_exported(folder, {p.name: n for n, p in tables.items() if p.parent == own})) for own in reports]
     if not tables:
         raise located(_("holds no ratings: no sheets, and no files from Potato or Label Studio."), folder)
     top = min(len(path.parts) for path in tables.values())
     return [read(name) for name, path in tables.items() if len(path.parts) == top]
+
+
+def _is_report(path: PurePosixPath, tables: Collection[PurePosixPath]) -> bool:
+    return path.name == "report.json" and all(path.with_suffix(suffix) in tables for suffix in (".csv", ".xlsx"))
+
+
+def _exported(folder: str, names: Mapping[str, str]) -> str:
+    """A report's other tables are figures. The fuller file of ratings has the judges' too."""
+    if name := names.get("ratings-all.csv") or names.get("ratings.csv"):
+        return name
+    raise located(_("holds a report's figures, but no ratings. Give the file that the report was made from."), folder)

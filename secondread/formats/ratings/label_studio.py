@@ -1,11 +1,11 @@
 """Label Studio's JSON, JSON-MIN and CSV exports."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from secondread.agreement.ratings import Kind
+from secondread.formats.json_records import read_json
 from secondread.formats.ratings.answers import SEVERAL, UNRATED, Answers, Visit, details, laid_out
 from secondread.formats.ratings.entries import Entries, listed
 from secondread.formats.ratings.sheets import named_fields
@@ -121,7 +121,7 @@ def _task(number: object) -> str:
 def _decoded(cell: Any) -> Any:
     if isinstance(cell, str) and cell.startswith(('[{"', '{"')):
         try:
-            return json.loads(cell)
+            return read_json(cell)
         except ValueError:
             return cell
     return cell

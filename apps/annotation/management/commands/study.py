@@ -35,7 +35,7 @@ from apps.core import audit, commands
 from apps.core.home import site_address
 from secondread.consort.checklists import DEFAULT
 from secondread.errors import UserError
-from secondread.formats.dialogues import json_lines
+from secondread.formats.dialogues import json_lines, json_list
 from secondread.formats.ratings import sources_at
 from secondread.formats.source import Source
 from secondread.review.template import BUILT_IN
@@ -259,7 +259,7 @@ class Command(commands.Command):
             name = training.store(study).name
             self.result(found.as_json() | {"system": name}, f'They are now the system "{name}" of {study.corpus}.')
         else:
-            self.stream((documents.json_list if self.as_json else json_lines)(training.lines(found)))
+            self.stream((json_list if self.as_json else json_lines)(training.lines(found)))
 
     def do_close(self, study: Study, **options: Any) -> None:
         """take no more ratings"""

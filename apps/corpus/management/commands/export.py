@@ -3,7 +3,7 @@ from typing import Any
 
 from apps.core import audit, commands
 from apps.corpus import abstracts, queries
-from secondread.formats.dialogues import json_lines
+from secondread.formats.dialogues import json_lines, json_list
 
 
 class Command(commands.Command):
@@ -16,6 +16,6 @@ class Command(commands.Command):
         lines = abstracts.exported(found := queries.corpus_named(corpus))
         audit.record(audit.Action.EXPORTED, "export", corpus=found)
         if self.as_json:
-            self.result(list(lines), "")
+            self.stream(json_list(lines))
         else:
             self.stream(json_lines(lines))

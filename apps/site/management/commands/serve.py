@@ -5,7 +5,7 @@ from django.conf import settings
 
 from apps.core import accounts, commands
 from apps.core.home import DEFAULT_PORT, remember_address, site_address
-from apps.corpus import uploads
+from apps.corpus import arrivals, uploads
 
 
 class Command(commands.Command):
@@ -22,6 +22,7 @@ class Command(commands.Command):
         listener, address = server.listen(host, port)
         remember_address(address)
         uploads.discard_old()
+        arrivals.clear_abandoned()
         link = self.link()
 
         def ready() -> None:

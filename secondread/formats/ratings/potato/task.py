@@ -1,10 +1,11 @@
 """The files beside Potato's answers, which say what the answers mean. Each is optional."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
+from secondread import limits
 from secondread.formats.ratings.answers import details, laid_out
 from secondread.formats.source import Source
 from secondread.formats.tables import SUFFIXES, as_text, read_table
@@ -28,7 +29,9 @@ class Config:
         import yaml
 
         try:
-            found = yaml.safe_load(source.text())
+            text = source.within(limits.SETTINGS).text()
+            _check_expansion(source, yaml.parse(text, yaml.SafeLoader))
+            found = yaml.safe_load(text)
         except (yaml.YAMLError, ValueError, RecursionError) as error:
             raise source.error(_("is not valid YAML.")) from error
         if not isinstance(found, dict) or "annotation_task_name" not in found:
@@ -121,3 +124,27 @@ def _checks(source: Source) -> frozenset[str]:
         # An item that was made gold because raters agreed on it is still one of the study's.
         promoted = map(as_text, found.get("promoted_gold_labels", ()))
         return frozenset(as_text(result["item_id"]) for own in results for result in own).difference(promoted)
+
+
+def _check_expansion(source: Source, events: Iterable[Any]) -> None:
+    """Aliases let a few lines of YAML stand for billions of values."""
+    import yaml
+
+    total, sizes, opened = 0, dict[str, int](), list[tuple[str, int]]()
+    for event in events:
+        if isinstance(event, yaml.AliasEvent):
+            total += sizes.get(event.anchor or "", limits.SETTINGS)  # One inside its own anchor never ends.
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor or ""] = len(event.value) + 1
+            total += len(event.value) + 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor or "", total))
+            total += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = total - before
+        if len(opened) > limits.DEPTH:
+            raise source.too_large(limits.too_deep())
+        if total > limits.SETTINGS:
+            cause = _("is larger than {size} MB once its aliases are spelt out.")
+            raise source.too_large(cause.format(size=limits.SETTINGS // limits.MB))
