@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint messages
+.PHONY: install demo test test-services dump lint messages
 
 install: .venv/installed
 
@@ -21,6 +21,17 @@ demo: install
 # Each of the two test processes gets one core.
 test: install .venv/node_modules/axe-core
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The app's tests on real PostgreSQL and Redis servers, which they start. These would learn nothing there, or are SQLite's.
+NOT_ON_SERVICES := apps/test_accessibility.py apps/test_languages.py system/test_resume.py system/test_upgrade.py \
+	system/test_full_disk.py
+test-services: install
+	TEST_SERVICES=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --reuse-db \
+		tests/system tests/apps $(addprefix --ignore tests/,$(NOT_ON_SERVICES)) -k "not (browser or wheel)"
+
+# Adds a dump of today's schema to tests/data/dumps. Every later migration is then tested on it.
+dump: install
+	$(BIN)/pytest tests/apps/make_dump.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -13,14 +13,18 @@ import pytest
 from django.apps import apps
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
+from django.test import Client
 
 from apps.annotation import adjudication, crowd, rating
+from apps.annotation.models import LinkHolder
 from apps.consort.models import SentenceFilter
+from apps.core.accounts import ensure_account
 from apps.core.home import create_home
+from apps.corpus import arrivals
 from apps.corpus.importing import import_files
-from apps.corpus.models import Corpus
-from apps.pipeline import runs
-from apps.pipeline.models import Run, Worker
+from apps.corpus.models import Arrival, Corpus, Document
+from apps.pipeline import claims, runs
+from apps.pipeline.models import CachedReply, Run, Worker
 from secondread.formats.dialogues import Options
 from tests import calls, dumps, samples
 from tests.apps.test_accessibility import fetch_pages
@@ -56,8 +60,14 @@ def fill_the_rest(api, load, make_study, visitor, do):
     assert api.post(f"corpora/{facts.id}/standing-questions/", changes=[{"question": "What about size?"}]).json()
     SentenceFilter.objects.create(name="made up", saved=bytes(range(256)), figures={})
     under_way = runs.create_run(method="summarise", corpus=facts, models=["keeps-2"])
-    Worker.objects.update(host="laptop", pid=1)
-    Run.objects.filter(id=under_way.id).update(state=Run.State.RUNNING, worker=Worker.objects.first())
+    Worker.objects.update(host="laptop", pid=1, process_table="")
+    claims.take(under_way.id, Worker.objects.first())
+    CachedReply.objects.create(corpus=facts, key="made up", body="{}")
+    LinkHolder.objects.get_or_create(rater=second.rater, user=ensure_account("outsider"))
+    Client().post("/sign-in/", {"username": "owner", "password": "not the one"})
+    arrival = Arrival.objects.create(key="cut short")
+    arrival.marks.create(table="corpus.document", owner=facts.id, after=arrivals.last_id(Document))
+    arrival.amendments.create(document=facts.documents.first(), values={"label": "never shown"})
 
 
 def test_make_dump(transactional_db, home, settings, owner, api, load, make_study, graded_study, visitor, do, command):

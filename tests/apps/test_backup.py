@@ -24,6 +24,8 @@ DUMPS = sorted(dumps.FOLDER.glob("*.zip"))
 CHANGED = {
     "pipeline_worker": "A restore forgets the backup's workers.",
     "pipeline_claim": "They go with the workers.",
+    **dict.fromkeys(("corpus_arrival", "corpus_pending", "corpus_amendment"), "An unfinished import is dropped."),
+    "django_session.session_key": "It is stored as a hash.",
     "pipeline_run.worker_id": "It became a claim.",
 }
 """Tables and columns whose stored values may differ, and why. A migration that moves data also gets an assertion."""
@@ -83,7 +85,7 @@ def test_a_dump_opens_whole(path, home, settings, command, request):
     for table, rows in rows_in(path).items():
         if table in CHANGED:
             continue
-        key = models[table]._meta.pk.column
+        key = "id" if table != "django_session" else "expire_date"
         stored = {row[key]: row for row in stored_rows(models[table])}
         for row in rows:
             free = REQUEUED if table == "pipeline_run" and row["state"] == "running" else ()

@@ -79,11 +79,10 @@ decode_row = json.JSONDecoder(object_hook=lambda value: bytes.fromhex(value["hex
 
 
 def stored_files() -> list[str]:
-    """Hidden folders are left out: they hold trainings' checkpoints, which are large and always changing."""
+    """Without what is still being written: trainings' checkpoints in hidden folders, and loose files in `uploads`."""
     home = settings.DATA_HOME
-    found = (path for folder in FOLDERS for path in (home / folder).glob("[!.]*/**/*") if path.is_file())
-    loose = (path for folder in FOLDERS for path in (home / folder).glob("[!.]*") if path.is_file())
-    return sorted(path.relative_to(home).as_posix() for path in (*found, *loose))
+    patterns = ("adapters/[!.]*/**/*", "recordings/[!.]*", "uploads/[!.]*/**/*")
+    return sorted(path.relative_to(home).as_posix() for each in patterns for path in home.glob(each) if path.is_file())
 
 
 def check_outside(path: Path) -> None:

@@ -16,6 +16,7 @@ from django.db import DatabaseError, DataError, IntegrityError, connection, tran
 from django.db.migrations.loader import MigrationLoader
 
 from apps.core import home, sql
+from apps.corpus import arrivals
 from apps.pipeline import workers
 from apps.pipeline.models import Worker
 from apps.site.backup import contents, tables
@@ -52,6 +53,7 @@ def restore(path: Path, *, replace: bool) -> Manifest:
             # The backup's workers may well be alive, but they serve the installation that it was made from.
             Worker.objects.all().delete()
             workers.requeue_orphans()
+    arrivals.clear_abandoned()  # An import that was under way.
     return manifest
 
 
