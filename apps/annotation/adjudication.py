@@ -2,10 +2,12 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -13,16 +15,29 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from apps.annotation import answers, blind, people
-from apps.annotation.answers import Judgment, Judgments
+from apps.annotation.answers import Judgment
 from apps.annotation.checklist import marks
 from apps.annotation.design import design_of
-from apps.annotation.models import Adjudication, Answer, Assignment, Item, Question, Rater, Study
+from apps.annotation.models import Adjudication, Answer, Assignment, Item, Question, Rater, Revision, Study
 from apps.annotation.rating import Conflict, Submission, checked_comment
 from apps.core import audit, sql
 from secondread.agreement.ratings import Kind
 
 Tallies = dict[int, Counter[Judgment]]
 """By question id."""
+_Disagreement = tuple[int, float, list[str]]
+"""The first three fields of a `Dispute`."""
+_Raters = tuple[tuple[int, int], ...]
+"""The id of each person who counts, and how many items they have rated."""
+
+
+class _State(NamedTuple):
+    """Differs whenever a study's answers do: each new one is counted, and each change leaves a `Revision`."""
+
+    created_at: datetime
+    revision: int
+    raters: _Raters
+    changes: int
 
 
 @dataclass(frozen=True)
@@ -49,37 +64,62 @@ class Case:
 
 def disputes(study: Study) -> list[Dispute]:
     """The most disputed first. An item waits until it has all its ratings, or the study has closed."""
-    found = _audit_disputes(study) if study.is_audit else _disputes(study)
-    return sorted(found, key=lambda dispute: (-round(dispute.disagreement, 9), dispute.item))
+    return list(_disputes(study))
 
 
 def _disputes(study: Study) -> Iterator[Dispute]:
-    questions, settled = {question.id: question for question in design_of(study).questions}, standing(study)
-    for item, tallies in _tallies(study, _complete(study)).items():
-        if names := [questions[question].name for question, tally in sorted(tallies.items()) if len(tally) > 1]:
+    if study.is_review:  # Each signature stands on its own.
+        return
+    waiting = _waiting(study)  # First, or an item that is completed meanwhile would be judged on its earlier answers.
+    settled: Collection[int]
+    if study.is_audit:
+        sheets = marks.sheets(study)
+        found, settled = _ordered(_in_audit(study, sheets)), marks.settled(study, sheets)
+    else:
+        found = _in_ratings(study, _state(study))
+        settled = set(Adjudication.objects.filter(item__study=study).values_list("item", flat=True))
+    yield from (Dispute(item, apart, [*names], item in settled) for item, apart, names in found if item not in waiting)
+
+
+def _ordered(found: Iterable[_Disagreement]) -> list[_Disagreement]:
+    return sorted(found, key=lambda each: (-round(each[1], 9), each[0]))
+
+
+def _state(study: Study) -> _State:
+    own = Assignment.objects.filter(id=OuterRef("assignment"), rater__study=study)
+    return _State(study.created_at, study.revision, _counting(study), Revision.objects.filter(Exists(own)).count())
+
+
+@lru_cache(maxsize=4)
+def _in_ratings(study: Study, state: _State) -> list[_Disagreement]:
+    """Each step of adjudication needs them all, so a process works them out once for each state of the answers."""
+    questions, found = {question.id: question for question in design_of(study).questions}, []
+    for item, tallies in _tallies(study, study.items.filter(use=Item.Use.RATED), state.raters).items():
+        if _differ(tallies):
+            names = [questions[question].name for question, tally in sorted(tallies.items()) if len(tally) > 1]
             apart = sum(_distance(questions[question], tally) for question, tally in tallies.items()) / len(tallies)
-            yield Dispute(item, apart, names, item in settled)
+            found.append((item, apart, names))
+    return _ordered(found)
 
 
-def _audit_disputes(study: Study) -> Iterator[Dispute]:
+def _in_audit(study: Study, sheets: Mapping[int, list[marks.Sheet]]) -> Iterator[_Disagreement]:
     codes = [question.name for question in design_of(study).questions]
-    complete = set(_complete(study).values_list("id", flat=True))
-    settled = marks.settled(study, sheets := marks.sheets(study))
     for item, own in sheets.items():
-        if item in complete and marks.differ(own):
+        if marks.differ(own):
             apart, places = marks.disagreement(own)
-            yield Dispute(item, apart, [codes[place] for place in sorted(places)], item in settled)
+            yield item, apart, [codes[place] for place in sorted(places)]
 
 
 def next_case(study: Study) -> Case | None:
-    return next((case(study, dispute.item) for dispute in disputes(study) if not dispute.settled), None)
+    return next((case(study, dispute.item) for dispute in _disputes(study) if not dispute.settled), None)
 
 
 def case(study: Study, item_id: int) -> Case | None:
-    items = _complete(study).filter(id=item_id)
+    if study.is_review or item_id in _waiting(study):
+        return None
+    items = study.items.filter(id=item_id, use=Item.Use.RATED)
     if (item := items.first()) is None or not _differ(tallies := _tallies(study, items)[item.id]):
         return None
-    audit.note(document=item.document_id)
     order = sorted(item.slots.values_list("id", flat=True))
     random.Random(salted_hmac("adjudication", str(item.id)).digest()).shuffle(order)
     questions = design_of(study).phases[item.phase].questions
@@ -157,28 +197,34 @@ def _differ(tallies: Tallies) -> bool:
     return any(len(tally) > 1 for tally in tallies.values())
 
 
-def _complete(study: Study) -> QuerySet[Item]:
-    if study.is_review:  # Each signature stands on its own.
-        return study.items.none()
-    items = study.items.filter(use=Item.Use.RATED)
-    being_rated = Exists(Assignment.objects.filter(item=OuterRef("id"), state=Assignment.State.OPEN))
-    return items if study.closed_at else items.filter(~being_rated, free_seats=0)
+def _waiting(study: Study) -> set[int]:
+    """The items that have a free seat, or that someone is rating. As literals, these conditions each have an index."""
+    statement = """
+        SELECT id FROM annotation_item WHERE study_id = %s AND free_seats > 0
+        UNION ALL
+        SELECT item_id FROM annotation_rater rater JOIN annotation_assignment ON rater_id = rater.id
+        WHERE study_id = %s AND state = 'open'
+    """
+    return set() if study.closed_at else set(sql.column(statement, study.id, study.id))
 
 
-def _tallies(study: Study, items: QuerySet[Item]) -> dict[int, Tallies]:
+def _counting(study: Study) -> _Raters:
+    return tuple(study.raters.filter(excluded=False).exclude(role=Rater.Role.MODEL).values_list("id", "rated"))
+
+
+def _tallies(study: Study, items: QuerySet[Item], raters: _Raters | None = None) -> dict[int, Tallies]:
     """ "Cannot judge" is no answer here, but in an audit, where one person's word must not become the final label."""
-    given = Answer.objects.filter(assignment__item__in=items, assignment__rater__excluded=False)
-    given = given.exclude(assignment__rater__role=Rater.Role.MODEL)
+    given = Answer.objects.filter(assignment__item__in=items)
     if not study.is_audit:
         given = given.exclude(slot=None, value="")
-    rows = defaultdict(list)
-    for item, assignment, *row in given.values_list("assignment__item", "assignment", "question", "slot", "value"):
-        rows[item, assignment].append(row)
+    counting, judgments = dict(_counting(study) if raters is None else raters), defaultdict(list)
+    rows = given.values_list("assignment__item", "assignment__rater", "question", "slot", "value")
+    for item, rater, question, slot, value in rows:
+        if rater in counting:
+            judgments[item, question, rater].append((slot, value))
     tallies: dict[int, Tallies] = defaultdict(lambda: defaultdict(Counter))
-    for (item, _assignment), own in rows.items():
-        judgments: Judgments = answers.grouped(own)
-        for question, judgment in judgments.items():
-            tallies[item][question][judgment] += 1
+    for (item, question, _rater), own in judgments.items():
+        tallies[item][question][tuple(sorted(own))] += 1
     return tallies
 
 

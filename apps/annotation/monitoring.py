@@ -32,7 +32,7 @@ _RECENT = timedelta(hours=24)
 def dashboard(study: Study) -> dict[str, Any]:
     catalogue = Catalogue(study, names=True)
     people = [r for r in catalogue.raters.values() if r.role != Rater.Role.MODEL and (r.started_at or r.excluded)]
-    rated = Assignment.objects.filter(rater__study=study, state=Assignment.State.RATED, item__use=Item.Use.RATED)
+    rated = Assignment.objects.filter(item__study=study, state=Assignment.State.RATED, item__use=Item.Use.RATED)
     seconds: dict[int, list[Any]] = defaultdict(list)
     for rater, took in rated.filter(seconds__isnull=False).values_list("rater", "seconds"):
         seconds[rater].append(took)

@@ -63,7 +63,7 @@ def report(study: Study, *, names: bool = False) -> dict[str, Any]:
 def _adjudicated(catalogue: Catalogue, question: Question, ratings: list[Rating], rows: list[tuple]) -> dict[str, Any]:
     """The outcomes if everyone had given the settled answer, so that each item weighs as much as before."""
     values = {rating.item: rating.value for rating in catalogue.as_ratings(question, rows)}
-    replaced = [rating._replace(value=values.get(rating.item, rating.value)) for rating in ratings if not rating.model]
+    replaced = [r._replace(value=values[r.item]) if r.item in values else r for r in ratings if not r.model]
     asked = catalogue.asked(question)
     coded = Coded.of(replaced, asked.scale, asked.systems)
     return {"items": len({row[0] for row in rows})} | outcomes(coded, Kind(question.kind))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import connection
-from django.db.models import Model
+from django.db.models import Func, IntegerField, Model, QuerySet, Subquery
 
 
 def rows(statement: str, *parameters: Any) -> list[tuple[Any, ...]]:
@@ -28,6 +28,11 @@ def reserve(model: type[Model], name: str) -> None:
     """As `lock`, for a row that may not exist yet. It goes before the check that there is none of that name."""
     if connection.vendor == "postgresql":
         rows("SELECT pg_advisory_xact_lock(hashtext(%s), hashtext(%s))", model._meta.db_table, name.casefold())
+
+
+def counted(found: QuerySet[Any]) -> Subquery:
+    """Their number, to annotate with. It reads an index, where `Count` would join the tables and group the result."""
+    return Subquery(found.order_by().values(size=Func(template="COUNT(*)", output_field=IntegerField())))
 
 
 def insert(model: type[Model], columns: Sequence[str], values: Sequence[Sequence[Any]]) -> int:

@@ -72,19 +72,22 @@ def corpus_page(request: HttpRequest, corpus: Corpus) -> HttpResponse:
         journal=chosen["journal"],
         missing=bool(chosen["missing"]),
     )
-    page, missing = page_of(request, found), abstracts.without_abstract(corpus)
-    facts = list(corpus.documents.order_by().values_list("extra", flat=True))
+    # Each query of the corpus reads all its rows, so one gives every count.
+    page, records = page_of(request, found), list(corpus.documents.values_list("id", "label", "extra"))
+    facts = [extra for _id, _label, extra in records]
+    missing = [id_ for id_, label, _extra in records if label == abstracts.NO_ABSTRACT]
+    first_missing = corpus.documents.filter(id__in=missing[:_MISSING_SHOWN])
     journals = {extra["journal"] for extra in facts if "journal" in extra}
     context = {
         "corpus": corpus,
         "chosen": chosen,
         "page": page,
         "rows": [(document.id, abstracts.abstract_of(document)) for document in page],
-        "size": abstracts.scorable(corpus).count(),
+        "size": len(records) - len(missing),
         "labelled": sum("answers" in extra for extra in facts),
-        "missing": missing.count(),
-        "first_missing": [(document.id, abstracts.abstract_of(document)) for document in missing[:_MISSING_SHOWN]],
-        "can_be_looked_up": len(can_be_looked_up(corpus)),
+        "missing": len(missing),
+        "first_missing": [(document.id, abstracts.abstract_of(document)) for document in first_missing],
+        "can_be_looked_up": len(can_be_looked_up(corpus)) if missing else 0,
         "years": [str(year) for year in sorted({extra["year"] for extra in facts if "year" in extra}, reverse=True)],
         "journals": sorted(journals, key=fold),
     }

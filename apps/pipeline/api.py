@@ -68,7 +68,7 @@ def selections(request: Request, run_id: int) -> Response:
         facts = {"id": document.external_id, "split": document.split, "state": selection.state}
         return facts | {"problems": selection.problems, "extracts": described(selection)} | explain(selection)
 
-    return paginated(request, get_object_or_404(Run, id=run_id).selections.select_related("document"), describe)
+    return paginated(request, get_object_or_404(Run, id=run_id).selections.prefetch_related("document"), describe)
 
 
 @api_view(["GET"])

@@ -232,7 +232,10 @@ class Selection(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["run", "document"], name="one_selection_per_run")]
-        indexes = [models.Index(fields=["run", "state"], name="selections_by_state")]
+        indexes = [
+            models.Index(fields=["run", "state"], name="selections_by_state"),
+            models.Index(fields=["run", "id", "state"], name="selections_in_order"),
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("selection", args=[self.id])

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -76,9 +76,10 @@ def resume(run: Run) -> None:
 
 
 def with_counts() -> QuerySet[Run]:
-    counts = {state: Count("selections", filter=Q(selections__state=state)) for state in Selection.State.values}
+    own = Selection.objects.filter(run=OuterRef("id"))
+    counts = {state: sql.counted(own.filter(state=state)) for state in Selection.State.values}
     runs = Run.objects.select_related("corpus", "prompt", "system")
-    return runs.annotate(dialogues=Count("selections"), **counts).order_by("-id")
+    return runs.annotate(dialogues=sql.counted(own), **counts).order_by("-id")
 
 
 def worth_listing() -> QuerySet[Run]:

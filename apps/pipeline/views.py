@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from apps.annotation.access import Right, study_page
 from apps.annotation.models import Rater
 from apps.catalogue.pools import TITLES
-from apps.core import audit
+from apps.core import audit, later
 from apps.core.commands import names
 from apps.core.web import download, errors_on, page_of, researcher, whole_number
 from apps.corpus.queries import of_kind
@@ -33,6 +33,12 @@ from secondread.errors import UserError
 from secondread.prompts import TASKS, built_in
 from secondread.quartz.settings import PARTS, PRESETS
 from secondread.reporting.pool_size import reuse
+
+_EXPERIMENT_PAGES: dict[str, str] = {
+    Run.Method.FAITHFUL: "pipeline/faithful/run.html",
+    Run.Method.MEETING: "pipeline/meetings/run.html",
+}
+_SCORED_AT_ONCE = 40
 
 
 def run_list(request: HttpRequest) -> HttpResponse:
@@ -106,13 +112,16 @@ def judges_page(request: HttpRequest, owner: Rater) -> HttpResponse:
 
 
 def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
-    run = get_object_or_404(runs.with_counts(), id=run_id)
+    run: Any = get_object_or_404(runs.with_counts(), id=run_id)
+    if run.method in _EXPERIMENT_PAGES and not run.active and later.is_due(request, run.done, _SCORED_AT_ONCE):
+        return later.frame(request, _EXPERIMENT_PAGES[run.method], {"run": run})
     template, context = _picks_shown(request, run) if run.picks else _other_run(request, run)
     return render(request, template, context | {"run": run, "destinations": runs.destinations(run)})
 
 
 def _finished(run: Run) -> QuerySet[Selection]:
-    return run.selections.exclude(state=Selection.State.WAITING).select_related("document", "winner__system")
+    """A join would be made for every row that a late page skips."""
+    return run.selections.exclude(state=Selection.State.WAITING).prefetch_related("document", "winner__system")
 
 
 def _picks_shown(request: HttpRequest, run: Run) -> tuple[str, dict[str, Any]]:
@@ -127,11 +136,11 @@ def _picks_shown(request: HttpRequest, run: Run) -> tuple[str, dict[str, Any]]:
 
 def _other_run(request: HttpRequest, run: Run) -> tuple[str, dict[str, Any]]:
     if run.method == Run.Method.FAITHFUL:
-        return "pipeline/faithful/run.html", faithful.run_context(request, run)
+        return _EXPERIMENT_PAGES[run.method], faithful.run_context(request, run)
     if run.method == Run.Method.EXTRACTOR:
         return "pipeline/extractors/run.html", extractors.run_context(run)
     if run.method == Run.Method.MEETING:
-        return "pipeline/meetings/run.html", meetings.run_context(request, run)
+        return _EXPERIMENT_PAGES[run.method], meetings.run_context(request, run)
     if run.method == Run.Method.HINTS:
         return "pipeline/hints_run.html", {}
     if run.method in (Run.Method.SCORE, Run.Method.SUBPOOLS):

@@ -219,8 +219,9 @@ def _correlation(criteria: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     accuracies, kappas = np.array(points).T
     if min(np.ptp(accuracies), np.ptp(kappas)) < 1e-9:
         return undefined(_("accuracy or people’s κ is the same on every criterion")).as_json()
-    from scipy.stats import pearsonr  # Slow to import.
+    from scipy.special import betainc, ndtri  # scipy.stats, which has this whole test, takes a second to import.
 
-    test = pearsonr(accuracies, kappas)
-    low, high = map(float, test.confidence_interval()) if len(points) > 3 else (None, None)
-    return Estimate(float(test.statistic), low, high, len(points)).as_json() | {"p": float(test.pvalue)}
+    n, r = len(points), float(np.corrcoef(accuracies, kappas)[0, 1])
+    reach = math.tanh(ndtri(0.975) / math.sqrt(n - 3)) if n > 3 else None
+    low, high = ((r - reach) / (1 - r * reach), (r + reach) / (1 + r * reach)) if reach else (None, None)
+    return Estimate(r, low, high, n).as_json() | {"p": float(betainc(n / 2 - 1, 0.5, 1 - r * r))}

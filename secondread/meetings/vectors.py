@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from secondread.entities.lexicon import lexicon_for
 from secondread.metrics.words import words
@@ -22,6 +21,8 @@ def content_words(text: str, language: str) -> list[str]:
 
 def weighted(texts: Sequence[str], language: str) -> Vectors:
     """A word's count in a text is damped by a logarithm, and weighed by how few of these texts have it."""
+    from scipy import sparse  # Slow to import, and every command about a study loads this module.
+
     places: dict[str, int] = {}
     rows = [[places.setdefault(word, len(places)) for word in content_words(text, language)] for text in texts]
     starts = np.cumsum([0, *map(len, rows)])
@@ -35,6 +36,8 @@ def weighted(texts: Sequence[str], language: str) -> Vectors:
 
 def unit(vectors: Vectors) -> Vectors:
     """Of length 1, so that their products are cosines. An empty one stays empty."""
+    from scipy import sparse
+
     lengths = np.sqrt(vectors.multiply(vectors).sum(axis=1))
     return sparse.diags_array(1 / np.maximum(lengths, 1e-12)) @ vectors
 

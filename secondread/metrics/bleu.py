@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
-from sacrebleu.metrics.bleu import BLEU
 
 from secondread.metrics.tally import Case, Tally, by_language
 from secondread.metrics.words import as_typed
@@ -19,6 +19,8 @@ def tallies(cases: Sequence[Case]) -> dict[str, Tally]:
 
 
 def counts(cases: Sequence[Case]) -> list[list[int]]:
+    from sacrebleu.metrics.bleu import BLEU  # Slow to import, and tables of stored counts do without it.
+
     tokenizers = _tokenizers(case.language for case in cases)
     # Only the counts are kept, which effective_order does not change. Without it, each sentence logs a warning.
     counters = {language: BLEU(tokenize=name, effective_order=True) for language, name in tokenizers.items()}
@@ -36,7 +38,7 @@ def _tokenizers(languages: Iterable[str]) -> dict[str, str]:
     return {language: _TOKENIZERS.get(language, _OTHERWISE) for language in languages}
 
 
-def _counts(case: Case, counter: BLEU) -> list[int]:
+def _counts(case: Case, counter: Any) -> list[int]:
     texts = [case.summary, *case.references]
     if _TOKENIZERS.get(case.language, _OTHERWISE) == _OTHERWISE:
         texts = [as_typed(text) for text in texts]

@@ -1,5 +1,6 @@
 """The words that ROUGE counts. On ASCII English they are rouge-score's, which drops every other letter."""
 
+import sys
 import unicodedata
 from functools import cache, lru_cache
 from typing import Any
@@ -23,6 +24,20 @@ def words(text: str, language: str) -> list[str]:
     """Accents count, and an elided word stands alone: l’épaule is `l` and `épaule`. Only English is stemmed."""
     found = _WORD.findall(as_typed(text).lower())
     return [_stem(word) for word in found] if language == "en" else found
+
+
+def load_stemmer_alone() -> None:
+    """NLTK imports SciPy and scikit-learn if it can, which takes a second, for parts that ROUGE does not use.
+
+    This is for a command: while it hides them no other thread may want them, and NLTK then stays without them.
+    """
+    hidden = {name: None for name in ("scipy.sparse", "scipy.stats", "sklearn") if name not in sys.modules}
+    sys.modules.update(hidden)  # type: ignore[arg-type]
+    try:
+        _porter()
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 @lru_cache(maxsize=100_000)

@@ -5,6 +5,7 @@ import re
 import sys
 from html import unescape
 from pathlib import Path
+from unittest import mock
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -150,6 +151,8 @@ def fetch_pages(owner, load, graded_study, visitor, do):
     pages.keep(admin.get(study.get_absolute_url(), headers=FRENCH))
 
     pages.keep(auditing.screen(owner, FRENCH), "audit")
+    with mock.patch("apps.core.later.is_due", return_value=True):
+        pages.keep(owner.get(study.get_absolute_url(), headers=FRENCH))
     for response in audited.result_pages(owner, FRENCH):
         pages.keep(response)
     abstract_pages.visit(pages, owner, FRENCH)

@@ -21,14 +21,15 @@ _SETTLED = """
 """
 
 
-def final(study: Study) -> Labels:
+def final(study: Study, *, only: int | None = None) -> Labels:
     """The adjudicated answer, else that of a full set of reviewers who agree.
 
     A criterion is left out while it is disputed, also where the dispute is between an answer and "does not apply".
+    `only` is one item's id.
     """
     [phase] = design_of(study).phases
     codes = {question.id: question.name for question in phase.questions}
-    sheets, documents, found = marks.sheets(study), _documents(study), {}
+    sheets, documents, found = marks.sheets(study, only=only), _documents(study), {}
     settled, adjudications = marks.settled(study, sheets), dict(sql.rows(_SETTLED, study.id))
     for item, own in sheets.items():
         if item in settled:
@@ -65,9 +66,9 @@ def by_reviewer(study: Study) -> dict[str, Labels]:
     return {name: found[rater] for rater, name in pseudonyms(study.raters.all()).items() if rater in found}
 
 
-def exposed(study: Study) -> set[int]:
+def exposed(study: Study, *, only: int | None = None) -> set[int]:
     """The documents on which an answer that counts was given, or changed, with a checker's verdicts in view."""
-    sheets, documents = marks.sheets(study), _documents(study)
+    sheets, documents = marks.sheets(study, only=only), _documents(study)
     if design_of(study).phases[0].assisted:
         return {documents[item] for item in sheets}
     before = dict(Exposure.objects.filter(checker__study=study).values_list("assignment", "before"))

@@ -9,11 +9,13 @@ from apps.annotation.access import Right, study_page
 from apps.annotation.design import design_of
 from apps.annotation.models import Item, Rater
 from apps.annotation.views import screen
+from apps.annotation.views.waiting import figures_later
 from apps.core.web import page_of
 from secondread.errors import UserError
 
 
 @study_page(Right.ADJUDICATE)
+@figures_later(20_000)
 def disputes(request: HttpRequest, viewer: Rater) -> HttpResponse:
     found = adjudication.disputes(viewer.study)
     page = page_of(request, found)

@@ -16,6 +16,7 @@ from apps.annotation.access import Right, study_page
 from apps.annotation.design import design_of
 from apps.annotation.forms import AccountForm, InviteForm, OpenLinkForm
 from apps.annotation.models import OpenLink, Rater, Study
+from apps.annotation.views.waiting import figures_later
 from apps.core import once
 from apps.core.home import site_address
 from apps.core.web import errors_as_messages, errors_on, researcher
@@ -102,6 +103,7 @@ def close_open_link(request: HttpRequest, owner: Rater) -> HttpResponse:
 
 
 @study_page(Right.MANAGE)
+@figures_later(8000)
 def dashboard(request: HttpRequest, owner: Rater) -> HttpResponse:
     context = {"study": owner.study, "viewer": owner} | monitoring.dashboard(owner.study)
     return render(request, "annotation/dashboard.html", context)

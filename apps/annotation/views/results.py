@@ -10,6 +10,7 @@ from apps.annotation import documents, exports, results, studies
 from apps.annotation.access import Right, study_page
 from apps.annotation.models import Assignment, Item, Rater
 from apps.annotation.stored import pseudonyms
+from apps.annotation.views.waiting import figures_later
 from apps.core.web import download, page_of
 
 _REPORT_FORMATS = {
@@ -34,10 +35,11 @@ def agreement_page(request: HttpRequest, viewer: Rater) -> HttpResponse:
     return _figures(request, viewer) if viewer.study.is_audit else redirect(viewer.study)
 
 
+@figures_later(5000)
 def _figures(request: HttpRequest, viewer: Rater) -> HttpResponse:
     study = viewer.study
     report = results.report(study)
-    comments = Assignment.objects.filter(rater__study=study, item__use=Item.Use.RATED).exclude(comment="")
+    comments = Assignment.objects.filter(item__study=study, item__use=Item.Use.RATED).exclude(comment="")
     context = {
         "study": study,
         "viewer": viewer,

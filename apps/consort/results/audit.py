@@ -37,6 +37,7 @@ class Audit:
         self.documents: dict[int, int] = dict(items.order_by("document").values_list("id", "document"))
         """By item id."""
         self.rows = {document: row for row, document in enumerate(self.documents.values())}
+        self._item = None if only is None else next(iter(self.documents), 0)
         self._verdicts: dict[int, np.ndarray] = {}
 
     @cached_property
@@ -49,11 +50,11 @@ class Audit:
 
     @cached_property
     def labels(self) -> labels.Labels:
-        return labels.final(self.study)
+        return labels.final(self.study, only=self._item)
 
     @cached_property
     def exposed(self) -> set[int]:
-        return labels.exposed(self.study)
+        return labels.exposed(self.study, only=self._item)
 
     @cached_property
     def reviewers(self) -> dict[str, np.ndarray]:
@@ -123,7 +124,7 @@ class Audit:
     @cached_property
     def _sheets(self) -> dict[int, list[marks.Sheet]]:
         """By row."""
-        found = marks.sheets(self.study)
+        found = marks.sheets(self.study, only=self._item)
         return {self.rows[document]: found[item] for item, document in self.documents.items() if item in found}
 
     def _blank(self) -> np.ndarray:

@@ -13,12 +13,14 @@ from django.views.decorators.http import require_POST
 
 from apps.annotation.access import Right, study_page
 from apps.annotation.models import Rater
+from apps.annotation.views.waiting import figures_later
 from apps.consort.results import blinding, checkers, error_analysis, matrix, report, sheets
 from apps.consort.results.audit import REVIEWERS, Audit
 from apps.core.web import download, errors_as_messages, page_of, whole_number
 from secondread.consort import adherence_layout
 
 _FIRST_ROWS = 15
+_FRAME = "consort/results/_frame.html"
 
 
 def audit_of(viewer: Rater, *, only: int | None = None) -> Audit:
@@ -28,6 +30,7 @@ def audit_of(viewer: Rater, *, only: int | None = None) -> Audit:
 
 
 @study_page(Right.READ)
+@figures_later(40_000, _FRAME)
 def results_page(request: HttpRequest, viewer: Rater) -> HttpResponse:
     audit = audit_of(viewer)
     context = _map(request, viewer, audit, _FIRST_ROWS)
@@ -42,6 +45,7 @@ def results_page(request: HttpRequest, viewer: Rater) -> HttpResponse:
 
 
 @study_page(Right.READ)
+@figures_later(80_000, _FRAME)
 def map_page(request: HttpRequest, viewer: Rater) -> HttpResponse:
     return render(request, "consort/results/map.html", _map(request, viewer, audit_of(viewer), 50))
 
@@ -68,6 +72,7 @@ def abstract_page(request: HttpRequest, viewer: Rater, document_id: int) -> Http
 
 
 @study_page(Right.READ)
+@figures_later(20_000, _FRAME)
 def checkers_page(request: HttpRequest, viewer: Rater) -> HttpResponse:
     audit, against = audit_of(viewer), request.GET.get("against", "")
     found = checkers.Truth(audit, against if against in checkers.TRUTHS else "").document()

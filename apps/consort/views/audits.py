@@ -12,6 +12,7 @@ from apps.annotation.access import Right, study_page
 from apps.annotation.checklist.audits import checklist_of, create_audit
 from apps.annotation.models import Rater, Study
 from apps.annotation.views.managing import show_once
+from apps.annotation.views.waiting import figures_later
 from apps.consort import checking, learning
 from apps.consort.forms import AuditForm, CheckerForm
 from apps.consort.models import LearntChecker
@@ -76,6 +77,7 @@ def destinations(request: HttpRequest, owner: Rater) -> HttpResponse:
 
 
 @study_page(Right.READ)
+@figures_later(80_000, "consort/learn.html")
 def learn(request: HttpRequest, viewer: Rater) -> HttpResponse:
     study, learnt = _audit(viewer), viewer.study.learnt_checkers.defer("lesson")
     if request.method == "POST":

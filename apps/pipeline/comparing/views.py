@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
 
+from apps.core import later
 from apps.core.web import download, errors_as_messages, researcher
 from apps.corpus.queries import of_kind
 from apps.pipeline import runs
@@ -18,9 +19,13 @@ from secondread.reporting.comparison import absences
 from secondread.reporting.parts import Block, Cell, Number, Section, Table
 from secondread.reporting.pool_size import plots
 
+_COMPARED_AT_ONCE = 1000
+
 
 def page(request: HttpRequest, corpus_id: int) -> HttpResponse:
     corpus = get_object_or_404(of_kind(), id=corpus_id)
+    if later.is_due(request, corpus.documents.count(), _COMPARED_AT_ONCE):
+        return later.frame(request, "pipeline/compare.html", {"corpus": corpus})
     form = ChoiceForm(request.GET, corpus=corpus)
     comparison = report.Comparison(form.scope())
     if (work := request.POST.get("work")) in report.WORK:

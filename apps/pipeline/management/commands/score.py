@@ -7,6 +7,7 @@ from secondread.formats.dialogues import Options
 from secondread.formats.source import Source
 from secondread.metrics.files import read_for_scoring
 from secondread.metrics.scoring import DEFAULT_METRICS, METRICS, TITLES, Scores, score
+from secondread.metrics.words import load_stemmer_alone
 from secondread.text import counted, listed
 
 
@@ -45,6 +46,7 @@ class Command(commands.Command):
         parser.add_argument("--bertscore-layer", type=int, metavar="N", help="default: the usual one for the model")
 
     def handle(self, *, file: str, system: str, **options: Any) -> None:
+        load_stemmer_alone()
         reading = Options(language=options["language"], columns=dict(options["map"]))
         scores = score(
             read_for_scoring(Source.read(file), reading),

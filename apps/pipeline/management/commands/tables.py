@@ -5,6 +5,7 @@ from apps.core import audit, commands
 from apps.pipeline.experiments import report
 from apps.pipeline.models import Run
 from secondread.errors import UserError
+from secondread.metrics.words import load_stemmer_alone
 
 
 class Command(commands.Command):
@@ -24,6 +25,8 @@ class Command(commands.Command):
                 if known
                 else "There is no faithful or meeting run yet. Start one with `secondread run`."
             )
+        if found.method == Run.Method.FAITHFUL:  # Its ROUGE is not stored.
+            load_stemmer_alone()
         suffix = options["format"] or output.rpartition(".")[2].lower()
         suffix = suffix if suffix in report.FORMATS else "json" if self.as_json else "txt"
         audit.record(audit.Action.EXPORTED, f"tables {found.id}", corpus=found.corpus)
