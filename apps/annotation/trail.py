@@ -4,14 +4,14 @@ Assignments and reviews already say who and when, so the rating loop writes noth
 copied into the log only when they are about to be deleted.
 """
 
-from itertools import islice
 from typing import Any
 
-from django.db.models import Case, CharField, F, QuerySet, Value, When
+from django.db.models import Case, CharField, F, OuterRef, QuerySet, Subquery, Value, When
 from django.db.models.functions import Cast, Concat
 
-from apps.annotation.models import Assignment, Rater
+from apps.annotation.models import Assignment, Item, Rater
 from apps.annotation.review.models import Review
+from apps.core import sql
 from apps.core.models import Event
 
 COLUMNS = ("at", "who", "via", "action", "corpus", "study", "document", "what")
@@ -19,9 +19,9 @@ COLUMNS = ("at", "who", "via", "action", "corpus", "study", "document", "what")
 
 def shown(assignments: QuerySet[Assignment]) -> QuerySet[Any]:
     """Judges, simulated raters and imported ones were shown nothing here."""
-    seen = assignments.filter(rater__simulated=False, rater__study__imported_from="")
-    what = Concat(Value("item "), Cast("item", CharField()))
-    return _as_events(seen.exclude(rater__role=Rater.Role.MODEL), "", "shown_at", Event.Action.VIEWED, what)
+    people = Rater.objects.filter(simulated=False, study__imported_from="").exclude(role=Rater.Role.MODEL)
+    what = Concat(Value("item "), Cast("item_id", CharField()))
+    return _as_events(assignments.filter(rater__in=people), "", "shown_at", Event.Action.VIEWED, what)
 
 
 def signed(reviews: QuerySet[Review]) -> QuerySet[Any]:
@@ -31,9 +31,8 @@ def signed(reviews: QuerySet[Review]) -> QuerySet[Any]:
 
 def keep(assignments: QuerySet[Assignment]) -> None:
     for events in (shown(assignments), signed(Review.objects.filter(assignment__in=assignments))):
-        rows = events.values(*COLUMNS).iterator()
-        while chunk := [Event(**row) for row in islice(rows, 2000)]:
-            Event.objects.bulk_create(chunk)
+        select, parameters = events.values(*COLUMNS).query.sql_with_params()
+        sql.rows(f"INSERT INTO core_event ({', '.join(COLUMNS)}) {select}", *parameters)
 
 
 def _as_events(rows: QuerySet[Any], path: str, moment: str, action: str, what: Concat) -> QuerySet[Any]:
@@ -44,6 +43,6 @@ def _as_events(rows: QuerySet[Any], path: str, moment: str, action: str, what: C
         action=Value(action),
         corpus=F(f"{path}rater__study__corpus__name"),
         study=F(f"{path}rater__study__name"),
-        document=F(f"{path}item__document"),
+        document=Subquery(Item._base_manager.filter(id=OuterRef(f"{path}item_id")).values("document")),
         what=what,
     )

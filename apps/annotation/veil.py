@@ -43,7 +43,7 @@ def blind_parts(user: Any, corpus_id: int | None) -> list[Rater]:
     if not (corpus_id and user.is_authenticated):
         return []
     linked = Q(id__in=LinkHolder.objects.filter(user=user).values("rater"))
-    annotator = Q(role=Rater.Role.ANNOTATOR) & (Q(user=user) | linked)
+    annotator = Q(role__in=(Rater.Role.ANNOTATOR, Rater.Role.ADJUDICATOR)) & (Q(user=user) | linked)
     owner = Q(Exists(Assignment.objects.filter(rater=OuterRef("id"))), role=Rater.Role.OWNER, user=user, revealed=False)
     parts = Rater.objects.filter(annotator | owner, active=True, excluded=False, study__corpus=corpus_id)
     return [

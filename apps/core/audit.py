@@ -1,6 +1,5 @@
 """Writes the audit log. Nothing that is given to it may hold clinical text, a search or a secret."""
 
-import getpass
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -40,7 +39,9 @@ def unlogged(view: View) -> View:
 
 def _actor() -> dict[str, str]:
     if (request := acting.request.get()) is None:
-        return {"who": getpass.getuser(), "via": Via.COMMAND}
+        import psutil  # Unlike getpass, it copes with a container's user that has no name. Few commands need it.
+
+        return {"who": psutil.Process().username(), "via": Via.COMMAND}
     if "who" in (noted := vars(request).get("audit", {})):
         return {"who": noted["who"], "via": noted["via"]}
     return {"who": request.user.get_username(), "via": Via.TOKEN if request.path.startswith("/api/") else Via.ACCOUNT}

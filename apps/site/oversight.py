@@ -15,6 +15,7 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 
 from apps.annotation import veil
+from apps.annotation.access import start_page
 from apps.annotation.models import Assignment, Study
 from apps.core import acting, audit
 from apps.core.audit import Action
@@ -67,8 +68,9 @@ class Oversight:
         if not isinstance(error, veil.Veiled):
             return None
         user: Any = request.user
-        parts = [(part, veil.runs_it(user, part.study)) for part in veil.blind_parts(user, error.corpus_id)]
-        context = {"corpus_id": error.corpus_id, "parts": parts, "ends": not all(runs for _part, runs in parts)}
+        blind = veil.blind_parts(user, error.corpus_id)
+        parts = [(part, start_page(part), veil.runs_it(user, part.study)) for part in blind]
+        context = {"corpus_id": error.corpus_id, "parts": parts, "ends": not all(runs for *_part, runs in parts)}
         return render(request, "annotation/veiled.html", context, status=error.status)
 
 
@@ -105,7 +107,7 @@ def _find(arguments: Mapping[str, Any]) -> Subject:
             corpus, document = row[to_corpus], row.get(to_document)
     if "study_id" in arguments:
         study = Study.objects.select_related("corpus").defer("definition").filter(id=arguments["study_id"]).first()
-        return Subject(study and study.corpus, study, document)
+        return Subject(study.corpus if study else None, study, document)
     return Subject(Corpus.objects.filter(id=corpus).first() if corpus else None, None, document)
 
 
@@ -119,7 +121,8 @@ def _log(request: HttpRequest, response: HttpResponseBase) -> None:
     subject = _subject(request)
     if action := _action(request, response, named=any(subject) or "key" in match.kwargs):
         # A refusal comes before the route has checked the free parts of its address, which could hold anything.
-        what = f"/{match.route}" if action == Action.REFUSED else request.path
+        unchecked = action == Action.REFUSED and any(isinstance(part, str) for part in match.kwargs.values())
+        what = f"/{match.route}" if unchecked else request.path
         audit.record(**{"action": action, "what": what} | subject._asdict() | noted)
 
 

@@ -1,16 +1,19 @@
 """Deletes a corpus, and every copy of its text. It lives here because every app stores something about one."""
 
 import sqlite3
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import OperationalError, connection, transaction
 from django.db.models import Q, QuerySet
+from django.db.models.deletion import get_candidate_relations_to_delete
 from django.utils.translation import gettext as _
 
 from apps.annotation import trail
 from apps.annotation.access import Right, allowed
-from apps.annotation.models import Assignment, Rater, Study
+from apps.annotation.models import Assignment, Item, Rater, Study
 from apps.annotation.review.models import Review
 from apps.catalogue import tuned
 from apps.catalogue.models import AddedModel, ModelPool
@@ -99,9 +102,11 @@ def remove_corpus(corpus: Corpus, user: User | None) -> None:
         audit.record(audit.Action.DELETED, "; ".join([counts, *(a.name for a in gone.adapters)]), corpus=each)
         for study in gone.studies:
             audit.record(audit.Action.DELETED, "with its corpus", corpus=each, study=study)
-        trail.keep(assignments := Assignment.objects.filter(rater__study__corpus=each))
+        trail.keep(Assignment.objects.filter(rater__study__corpus=each))
         _withdraw_examples(each)
-        Review._base_manager.filter(assignment__in=assignments).delete()  # The only way past its guard.
+        Recording.objects.filter(document__corpus=each).delete()  # Its signal deletes the files.
+        _sweep(Item._base_manager.filter(study__corpus=each))
+        _sweep(Document._base_manager.filter(corpus=each))
         Study._base_manager.filter(corpus=each).delete()  # Also any that is still being made.
         each.runs.all().delete()
         each.delete()
@@ -123,6 +128,18 @@ def clear_leftovers() -> None:
             "`secondread delete --leftovers` on the server."
         )
         raise UserError(problem.format(cause=error)) from error
+
+
+def _sweep(rows: QuerySet[Any]) -> None:
+    """Deletes them and all that refers to them, signed reports too, with a statement for each table and no signal.
+
+    The ORM would first load every row, and keep raters waiting for minutes.
+    """
+    links: Iterable[Any] = get_candidate_relations_to_delete(rows.model._meta)
+    for link in links:
+        if (model := link.related_model) is not rows.model:
+            _sweep(model._base_manager.filter(**{f"{link.field.name}__in": rows}))
+    rows._raw_delete(rows.db)
 
 
 def _derived(corpus: Corpus) -> list[Corpus]:

@@ -1,9 +1,10 @@
 import hashlib
+from typing import Any
 
 from django.db import migrations
 
 
-def hash_keys(apps, schema_editor):
+def hash_keys(apps: Any, schema_editor: Any) -> None:
     """Everyone stays signed in."""
     sessions = apps.get_model("sessions", "Session").objects
     for key in list(sessions.values_list("session_key", flat=True)):
