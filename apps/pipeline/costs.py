@@ -25,9 +25,13 @@ class Ledger:
     def added_to(self, stored: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         """In order of first use. A stage gets a row once it has asked for something, or taken a second."""
         rows = {(row["stage"], row["model"]): dict(row) for row in stored}
-        for (stage, model), owed in list(self._owed.items()):
+        for (stage, model), owed in self._owed.items():
             if (stage, model) in rows or owed["requests"] or owed["seconds"] >= 1:
                 row = rows.setdefault((stage, model), {"stage": stage, "model": model})
                 row |= {cost: round(row.get(cost, 0) + amount, 3) for cost, amount in owed.items()}
-                del self._owed[stage, model]
         return list(rows.values())
+
+    def settle(self, stored: Sequence[Mapping[str, Any]]) -> None:
+        """Once the rows from `added_to` have been written."""
+        for row in stored:
+            self._owed.pop((row["stage"], row["model"]), None)

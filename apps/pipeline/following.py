@@ -56,6 +56,8 @@ def _follow(run: Run, say: Say) -> None:
             say(_status(facts, run.corpus.kind))
             last_stage, last_said = stage, time.monotonic()
         time.sleep(0.5)
+    if own:
+        own.join()  # It has yet to queue the hints that follow from the run.
 
 
 def _status(facts: dict[str, Any], unit: str) -> str:

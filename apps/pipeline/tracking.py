@@ -2,9 +2,11 @@
 
 import time
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, QuerySet
 from django.utils.translation import gettext as _
 
 from apps.catalogue.destinations import Destinations
@@ -40,6 +42,8 @@ class Tracker:
         self._timed: list[tuple[int, float]] = []
         self._guess: list[tuple[int, float]] = []
         self._ledger = Ledger()
+        self._stored: dict[str, Any] = {}
+        """The run's totals as this worker last left them. The next two tell what it has to add."""
         self._seconds = 0.0
         self._added: Counter[str] = Counter()
         self._advanced = False
@@ -51,24 +55,13 @@ class Tracker:
                 raise claims.Interrupted
             self._book()
             self.others = claims.company(self.claim)
-            usage = self.usage - self._added
-            own = {
-                "usage": dict(Counter(stored["usage"]) + usage),
-                "stages": self._ledger.added_to(stored["stages"]),
-                "seconds": stored["seconds"] + self._seconds,
-            }
-            if self._advanced or usage["calls"]:
-                own["deaths"] = 0
-            if all(self.claim.id < other.id for other in self.others):  # One speaks for all, or the page would flicker.
-                own["progress"] = self._stage | {"seconds_left": self._seconds_left(), "workers": 1 + len(self.others)}
-            Run.objects.filter(id=self.run.id).update(**own | fields)
+            self._add_to(stored, Run.objects.filter(id=self.run.id), fields)
             if self.others:
                 Claim.objects.filter(id=self.claim.id).update(progress=self._stage, pace=self._pace(self._timed))
-        self._written, self._added, self._seconds, self._advanced = time.monotonic(), self.usage.copy(), 0.0, False
 
     def tick(self) -> None:
         if time.monotonic() - self._written >= 1:
-            self.write()
+            self._show()
 
     def report(self, stage: str, model: str, done: int, total: int) -> None:
         if changed := (stage, model) != (self._stage.get("stage"), self._stage.get("model")):
@@ -77,7 +70,7 @@ class Tracker:
             self._advanced = True
         self._stage = {"stage": stage, "model": model, "done": done, "total": total}
         if changed:
-            self.write()
+            self._show()
         else:
             self.tick()
 
@@ -104,6 +97,33 @@ class Tracker:
                 size, seconds = self._timed.pop()
                 timed = timed[0] + size, timed[1] + seconds
             self._timed.append(timed)
+
+    def _show(self) -> None:
+        """Alone, it takes one UPDATE. That misses if another worker has written, as any write moves the seconds."""
+        if self._stored and not self.others:
+            self._book()
+            unchanged = Run.objects.filter(id=self.run.id, state=Run.State.RUNNING, seconds=self._stored["seconds"])
+            if self._add_to(self._stored, unchanged.filter(Exists(Claim.objects.filter(id=self.claim.id))), {}):
+                return
+        self.write()
+
+    def _add_to(self, stored: Mapping[str, Any], row: QuerySet[Run], fields: Mapping[str, Any]) -> bool:
+        usage = self.usage - self._added
+        own = {
+            "usage": dict(Counter(stored["usage"]) + usage),
+            "stages": self._ledger.added_to(stored["stages"]),
+            "seconds": stored["seconds"] + self._seconds,
+        }
+        if self._advanced or usage["calls"]:
+            own["deaths"] = 0
+        if all(self.claim.id < other.id for other in self.others):  # One speaks for all, or the page would flicker.
+            own["progress"] = self._stage | {"seconds_left": self._seconds_left(), "workers": 1 + len(self.others)}
+        if not row.update(**own, **fields):
+            return False
+        self._ledger.settle(own["stages"])
+        self._stored, self._added = own, self.usage.copy()
+        self._written, self._seconds, self._advanced = time.monotonic(), 0.0, False
+        return True
 
     def _book(self) -> None:
         """Workers that overlap share the time between them, so a run's seconds are those of the clock."""

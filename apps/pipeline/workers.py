@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from django.conf import settings
 from django.db import Error, connection
 from django.db.models.functions import Now
 from django.http import HttpRequest
@@ -51,11 +52,15 @@ def retire(worker: Worker) -> None:
 
 @cache
 def process_table() -> str:
-    """Equal for processes that can see each other. Containers may share a host name and pids, but not this."""
+    """Equal for processes that can see each other. Containers may share a host name and pids, but not this.
+
+    The installation is part of it, so that a restored copy does not wait for the original's workers.
+    """
+    owner = os.getuid(), str(settings.DATA_HOME), *(str(connection.settings_dict[key]) for key in ("HOST", "NAME"))
     if not psutil.LINUX:
-        return digest(socket.gethostname(), os.getuid())
+        return digest(socket.gethostname(), owner)
     boot, namespace = Path("/proc/sys/kernel/random/boot_id").read_text(), Path("/proc/self/ns/pid").readlink()
-    return digest(boot, str(namespace), os.getuid())
+    return digest(boot, str(namespace), owner)
 
 
 def alive() -> list[Worker]:
