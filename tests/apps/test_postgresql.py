@@ -22,6 +22,7 @@ from apps.pipeline import runs
 from apps.pipeline.models import Prompt, Run
 from secondread.errors import UserError
 from tests import samples, services
+from tests.system.site import eventually
 
 pytestmark = pytest.mark.skipif(not services.IN_USE, reason="`make test-services` runs it")
 ODD = {"zebra": [1e22, 2**70], "a": {"longer": 1.0, "b": "\0"}}
@@ -92,16 +93,26 @@ def test_raters_who_skip_while_one_is_excluded_fill_each_seat_once(transactional
     assert sum(study.raters.values_list("rated", flat=True)) == Answer.objects.count() > 0
 
 
-def test_a_new_design_never_deletes_an_acknowledged_rating(transactional_db, make_study):
-    for number in range(5):
-        study = make_study(name=f"study {number}")
-        [rater] = raters_of(study, 1)
-        submission = rating.Submission(rating.next_assignment(rater).id, 0, {"preference": "A"})
-        saved, redefined = at_once(
-            lambda: rating.submit(rater, submission),  # noqa: B023
-            lambda: studies.redefine(study, read_definition(study.definition)) or True,  # noqa: B023
-        )
-        assert Answer.objects.filter(question__study=study).exists() == bool(saved) != bool(redefined)
+def test_a_new_design_never_deletes_an_acknowledged_rating(transactional_db, study, monkeypatch):
+    [rater] = raters_of(study, 1)
+    submission = rating.Submission(rating.next_assignment(rater).id, 0, {"preference": "A"})
+    checked, answered, why_fixed = threading.Event(), threading.Event(), studies.why_fixed
+
+    def check_then_pause(study):
+        reason = why_fixed(study)
+        checked.set()
+        eventually(lambda: answered.is_set() or sql.rows("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        return reason
+
+    def submit():
+        checked.wait()
+        step = rating.submit(rater, submission)
+        answered.set()
+        return step
+
+    monkeypatch.setattr(studies, "why_fixed", check_then_pause)
+    saved, _ = at_once(submit, lambda: studies.redefine(study, read_definition(study.definition)))
+    assert (saved, Answer.objects.count()) == (None, 0)
 
 
 def test_a_double_click_makes_one_thing_and_no_error(transactional_db, load, make_study):

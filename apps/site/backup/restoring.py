@@ -15,7 +15,7 @@ from django.conf import settings
 from django.db import DatabaseError, DataError, IntegrityError, connection, transaction
 from django.db.migrations.loader import MigrationLoader
 
-from apps.core import home, sql
+from apps.core import audit, home, sql
 from apps.corpus import arrivals
 from apps.pipeline import workers
 from apps.pipeline.models import Worker
@@ -53,6 +53,7 @@ def restore(path: Path, *, replace: bool) -> Manifest:
             # The backup's workers may well be alive, but they serve the installation that it was made from.
             Worker.objects.all().delete()
             workers.requeue_orphans()
+            audit.record(audit.Action.CHANGED, f"restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC")
     arrivals.clear_abandoned()  # An import that was under way.
     return manifest
 
