@@ -1,34 +1,90 @@
-"""Times each feature that needs no model, through the command line, the pages and the API, on made-up dialogues."""
+"""Times every feature that needs no model through each interface, at a usual size and a large one, on made-up data."""
 
 import argparse
 import json
-import random
+import multiprocessing
+import re
 import statistics
+import sys
 import tempfile
 import time
-import urllib.request
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
-from tests import samples
-from tests.system.site import ROOT, Site, Visitor
+from benchmarks.speed.inputs import SIZES, Size, write_files, write_inputs
+from tests.system.site import Site
 
-RATERS = 16
-SUBMITS = 50
+__all__ = ["print_table", "timed", "write_inputs"]
+
+INTERFACES = ("Page", "API", "Command", "Library")
+_REPEATS = 5
+_PATIENCE = 0.5
+"""Seconds after which a cell is not repeated again."""
+
+Table = dict[str, list[str]]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[1000, 100_000], help="numbers of dialogues")
-    columns = {}
-    for size in parser.parse_args().sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            site = Site(Path(folder))
+    parser.add_argument("--seed", type=int, default=0, help="of the made-up data")
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--only", default="", metavar="PATTERN", help="the rows whose title has this")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="make the data here, or use what is there")
+    parser.add_argument("--cpu", action="store_true", help="CPU time, to the nearest 10 ms, for a busy machine")
+    arguments, tables, missed = parser.parse_args(), [], set()
+    for name in arguments.sizes:
+        with tempfile.TemporaryDirectory() as scratch:
+            (folder := (arguments.keep or Path(scratch)).resolve() / name).mkdir(parents=True, exist_ok=True)
+            site = Site(folder)
+            site.patience = 900
             try:
-                columns[f"{size:,} dialogues"] = dict(measure(site, size))
+                table, left = measure(site, SIZES[name], arguments)
             finally:
                 site.stop()
-    print_table(columns)
+        tables.append(table)
+        missed.update(left)
+    print_table(
+        {
+            interface: {title: " / ".join(filter(None, (t[title][place] for t in tables))) for title in tables[0]}
+            for place, interface in enumerate(INTERFACES)
+        }
+    )
+    if missed:
+        sys.exit(f"These pages have no row in benchmarks/speed/features.py: {', '.join(sorted(missed))}")
+
+
+def measure(site: Site, size: Size, arguments: argparse.Namespace) -> tuple[Table, list[str]]:
+    """The cells of each row, and the pages that have none."""
+    from benchmarks.speed import coverage, features
+    from benchmarks.speed.user import User
+
+    ids, user, table = SimpleNamespace(**filled(site, size, arguments.seed)), User.administrator(site), {}
+    clock = user.cpu_seconds if arguments.cpu else time.perf_counter
+    for title, page, api, command, library in features.rows(user, ids, size):
+        if not re.search(arguments.only, title):
+            continue
+        pages = [page] if callable(page) else list(map(user.page, [page] if isinstance(page, str) else page or []))
+        others = [user.api(api) if isinstance(api, str) else api, command and user.command(command), library]
+        timings = [max((_waits(each, clock) for each in pages), key=sum, default=[])]
+        timings += [_waits(action, clock) if action else [] for action in others]
+        table[title] = [", then ".join(map(_written, waits)) for waits in timings]
+        print(title, *table[title], sep=" | ", file=sys.stderr)
+    return table, [] if arguments.only else coverage.untimed(user)
+
+
+def filled(site: Site, size: Size, seed: int) -> dict[str, int]:
+    from benchmarks.speed.filling import fill
+
+    if not (kept := site.folder / "ids.json").exists():
+        write_files(site.folder, size, seed)
+        for corpus in ("calls", "trials"):
+            took = timed(lambda corpus=corpus: site.run("import", f"{corpus}.jsonl", "--corpus", corpus))
+            print(f"Imported {corpus}.jsonl in {took}", file=sys.stderr)
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            kept.write_text(json.dumps(fresh.submit(fill, site.home, size, seed).result()))
+    return json.loads(kept.read_text())
 
 
 def print_table(columns: dict[str, dict[str, str]]) -> None:
@@ -38,75 +94,26 @@ def print_table(columns: dict[str, dict[str, str]]) -> None:
 
 
 def timed(action: Callable[[], object], repeats: int = 1) -> str:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    median = statistics.median(times)
-    return f"{median:.1f} s" if median >= 0.5 else f"{median * 1000:.{int(median < 0.02)}f} ms"
+    return _written(statistics.median(_once(action, time.perf_counter)[0] for _ in range(repeats)))
 
 
-def write_inputs(folder: Path, size: int) -> None:
-    """Dialogues of 130 words with no stated language."""
-    chance = random.Random(0)
-    visits = (ROOT / "fixtures/clinic-visits.jsonl").read_text().splitlines()
-    words = [word for line in visits for word in json.loads(line)["dialogue"].split() if ":" not in word]
-
-    def text(length: int) -> str:
-        return " ".join(chance.choices(words, k=length))
-
-    records = (
-        {
-            "id": number,
-            "dialogue": "\n".join(f"{speaker}: {text(13)}" for speaker in ["Doctor", "Patient"] * 5),
-            "summaries": {system: text(30) for system in samples.SYSTEMS},
-        }
-        for number in range(size)
-    )
-    (folder / "calls.jsonl").write_text(samples.jsonl(records))
+def _waits(action: Callable[[], object], clock: Callable[[], float]) -> list[float]:
+    """The median wait. Where a page fills its figures in later, the wait for those follows."""
+    times: list[float] = []
+    while len(times) < _REPEATS and sum(times) < _PATIENCE:
+        took, result = _once(action, clock)
+        times.append(took)
+    return [statistics.median(times), *(_waits(result, clock) if callable(result) else [])]
 
 
-def measure(site: Site, size: int) -> Iterator[tuple[str, str]]:
-    def command(*arguments: object) -> Callable[[], None]:
-        return lambda: site.attempt(*arguments).check_returncode()
+def _once(action: Callable[[], object], clock: Callable[[], float]) -> tuple[float, object]:
+    start = clock()
+    result = action()
+    return clock() - start, result
 
-    write_inputs(site.folder, size)
-    token = site.run("account", "--token")["token"]
-    yield "`import`", timed(command("import", "calls.jsonl", "--corpus", "calls"))
-    yield "`export`", timed(command("export", "--corpus", "calls"))
-    options = ("--corpus", "calls", "--protocol", "pairwise", "--systems", ",".join(samples.SYSTEMS))
-    yield "`study create`", timed(command("study", "create", "s", *options))
 
-    owner = Visitor(site.start())
-    raters = [Visitor(link) for link in site.run("study", "invite", "s", "--count", RATERS)["links"]]
-    time.sleep(3)  # The worker is still starting.
-    yield "Submit and next item, one rater", timed(lambda: raters[0].post(preference="A"), SUBMITS)
-    for rater in raters[1:]:
-        timed(lambda rater=rater: rater.post(preference="B"), SUBMITS)
-
-    ratings = f"{RATERS * SUBMITS} ratings"
-    yield f"`study report`, {ratings}", timed(command("study", "report", "s"))
-    pages = {
-        "Home page": "/",
-        "Corpus page": "/corpora/1/",
-        "Search": "/corpora/1/?q=ankle+iron",
-        "Dialogue page": f"/dialogues/{size // 2}/",
-        "New study form": "/studies/new/",
-        "New run form": "/runs/new/",
-        f"Results page, {ratings}": "/studies/1/",
-    }
-    for title, path in pages.items():
-        yield title, timed(lambda path=path: owner.get(path), 5)
-    api = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    api.addheaders = [("Authorization", f"Token {token}")]
-    routes = {
-        "API: 100 dialogues": "corpora/1/dialogues/",
-        f"API: report, {ratings}": "studies/1/report/",
-        f"API: CSV, {ratings}": "studies/1/export/ratings.csv",
-    }
-    for title, path in routes.items():
-        yield title, timed(lambda path=path: api.open(f"{site.address}/api/{path}").read(), 5)
+def _written(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 0.5 else f"{seconds * 1000:.{int(seconds < 0.02)}f} ms"
 
 
 if __name__ == "__main__":

@@ -63,13 +63,13 @@ class Catalogue:
         """From rows of item, rater, slot, value, weighted score and flip share."""
         raters = {id_: (self.names[id_], rater.role == Rater.Role.MODEL) for id_, rater in self.raters.items()}
         subjects: dict[tuple[int, int | None], tuple[str, str, str, str, tuple[str, ...]]] = {}
-        ratings = []
+        ratings, make = [], tuple.__new__  # A third of the time of `Rating(...)`, which is a Python function.
         for item, rater, slot, value, weighted, flipped in rows:
             if (subject := subjects.get((item, slot))) is None:
                 subject = subjects[item, slot] = self.subject(question, item, slot)
             key, winner, system, dialogue, pair = subject
             name, model = raters[rater]
-            ratings.append(Rating(key, name, value or winner, system, dialogue, pair, model, weighted, flipped))
+            ratings.append(make(Rating, (key, name, value or winner, system, dialogue, pair, model, weighted, flipped)))
         return ratings
 
     def status(self, item: int, rater: int) -> str:

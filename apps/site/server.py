@@ -18,6 +18,7 @@ from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
 
 from secondread.errors import UserError
+from secondread.metrics.words import load_stemmer_alone
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -80,6 +81,7 @@ class _Site(BaseApplication):
     def load(self) -> Any:
         application = get_wsgi_application()
         get_resolver().check()  # Imports every view now, so that no first request waits for it.
+        load_stemmer_alone()
         return application
 
 

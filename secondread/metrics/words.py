@@ -29,7 +29,7 @@ def words(text: str, language: str) -> list[str]:
 def load_stemmer_alone() -> None:
     """NLTK imports SciPy and scikit-learn if it can, which takes a second, for parts that ROUGE does not use.
 
-    This is for a command: while it hides them no other thread may want them, and NLTK then stays without them.
+    This is for a process's start: while it hides them no other thread may want them, and NLTK then stays without them.
     """
     hidden = {name: None for name in ("scipy.sparse", "scipy.stats", "sklearn") if name not in sys.modules}
     sys.modules.update(hidden)  # type: ignore[arg-type]

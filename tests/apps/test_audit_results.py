@@ -184,7 +184,7 @@ def test_a_checker_is_scored_only_where_that_is_fair(audit, monkeypatch, owner):
     )
 
     monkeypatch.setattr(checkers, "learnt_from", lambda checker: {first})
-    monkeypatch.setattr(labels, "exposed", lambda study: {second})
+    monkeypatch.setattr(labels, "exposed", lambda study, only: {second})
     talker, other = scored(audit)["checkers"]
     assert (talker["left_out"], talker["inflated"]) == ({"unchecked": 0, "learnt": 1, "exposed": 1}, False)
     assert (talker["evaluation"]["pairs"], other["evaluation"]["pairs"], other["inflated"]) == (5, 2, True)

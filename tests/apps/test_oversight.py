@@ -135,3 +135,23 @@ def test_an_item_is_adjudicated_only_once_its_ratings_are_in(make_study, visitor
     assert "tie ×1" in command("study", "adjudicate", "s")
     command("study", "adjudicate", "s", "--item", item, "--answer", "preference=tie")
     assert "settled" in command("study", "disputes", "s")
+
+
+def test_disputes_follow_every_change_in_the_answers(make_study, visitor, api):
+    def disputed():
+        return [each["disagreement"] for each in api.get(f"studies/{study.id}/disputes/").json()["results"]]
+
+    study = make_study(items=1, raters_per_item=3)
+    first, second = visitor(study), visitor(study)
+    shown = second.page
+    first.finish(), second.finish()
+    assert disputed() == []
+    third = always(visitor(study), "tie")
+    assert disputed() == [pytest.approx(1 / 3)]
+    second.post(shown, preference=shown.poor_side, version=1)
+    assert disputed() == [pytest.approx(2 / 3)]
+    set_closed(study, True)
+    exclusion.exclude(third.rater, "Too quick")
+    assert disputed() == [1]
+    exclusion.restore(third.rater)
+    assert disputed() == [pytest.approx(2 / 3)]

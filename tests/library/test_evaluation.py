@@ -86,6 +86,7 @@ def test_the_correlation_equals_scipys(found):
     expected = stats.pearsonr([found["criteria"][code]["accuracy"] for code in "abcd"], [0.9, 0.4, 0.7, 0.6])
     own = found["correlation"]
     assert (own["value"], own["p"], own["n"]) == pytest.approx((expected.statistic, expected.pvalue, 4))
+    assert (own["low"], own["high"]) == pytest.approx(tuple(expected.confidence_interval()))
     others = evaluation.evaluate(*made_up(), CHECKLIST, kappas={"a": 0.5, "b": 0.6})
     assert others["correlation"] == {"value": None, "undefined": "people’s κ is known for fewer than three criteria"}
 

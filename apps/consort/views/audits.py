@@ -77,7 +77,7 @@ def destinations(request: HttpRequest, owner: Rater) -> HttpResponse:
 
 
 @study_page(Right.READ)
-@figures_later(80_000, "consort/learn.html")
+@figures_later(80_000)
 def learn(request: HttpRequest, viewer: Rater) -> HttpResponse:
     study, learnt = _audit(viewer), viewer.study.learnt_checkers.defer("lesson")
     if request.method == "POST":

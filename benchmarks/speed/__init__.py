@@ -1,0 +1,1 @@
+"""The data and the rows of `benchmarks.interfaces`."""
