@@ -169,7 +169,7 @@ def test_ratings_that_match_no_text_are_refused(load):
     with pytest.raises(UserError, match="No item matches calls"):
         sheet("item,a,b\ncall-1,1,2\n", corpus="calls")
     study = sheet("item,a,b\ncall-1,1,2\nlost,2,2\n", corpus="calls", systems=["b"])
-    assert list(study.items.values_list("key", "slots__system", "slots__summary__text")) == [
+    assert sorted(study.items.values_list("key", "slots__system", "slots__summary__text")) == [
         ("call-1", "b", "Grade 2 on day 1."),
         ("lost", "b", None),
     ]

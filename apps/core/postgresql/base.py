@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db.backends.base.operations import BaseDatabaseOperations
 from django.db.backends.postgresql import base, operations
+from psycopg.types.numeric import NumericLoader
 from psycopg.types.string import StrDumperUnknown
 
 _INTEGERS = ("IntegerField", "PositiveIntegerField", "SmallIntegerField", "PositiveSmallIntegerField")
@@ -12,6 +13,14 @@ class _Text(StrDumperUnknown):
 
     def dump(self, obj: str) -> Any:
         return super().dump(obj.replace("\0", "\ufffd"))
+
+
+class _Number(NumericLoader):
+    """The SUM of a 64-bit column is a decimal here, and an integer in SQLite."""
+
+    def load(self, data: Any) -> Any:
+        number = super().load(data)
+        return int(number) if number.as_tuple().exponent == 0 else number
 
 
 class DatabaseOperations(operations.DatabaseOperations):
@@ -40,4 +49,5 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: Any) -> Any:
         connection = super().get_new_connection(conn_params)
         connection.adapters.register_dumper(str, _Text)
+        connection.adapters.register_loader("numeric", _Number)
         return connection
