@@ -44,7 +44,7 @@ TURNS = 200_000
 RECORD = 20_000_000
 """A row, a JSON record, or all the rows of one dialogue."""
 TEXT = 1_000_000
-"""A summary, a label or an abstract."""
+"""A summary, a label, an abstract, or a text in a study's definition."""
 
 
 class TooLarge(UserError):
@@ -71,10 +71,11 @@ def too_many_columns(most: int) -> str:
     return _("has more than {most} columns.").format(most=numeral(most))
 
 
-def check_text(text: str) -> None:
+def check_text(text: str) -> str:
     if len(text) > TEXT:
         cause = _('the text that starts "{start}…" is longer than {most} characters.')
         raise TooLarge(cause.format(start=text[:40], most=numeral(TEXT)))
+    return text
 
 
 def is_too_deep(value: Any) -> bool:

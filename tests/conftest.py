@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import dj_database_url
+import hypothesis
 import pytest
 from django.conf import settings
 
@@ -8,6 +9,8 @@ from apps.core.home import create_home
 from tests import services
 from tests.services import postgres, redis  # noqa: F401
 from tests.system.site import Site
+
+hypothesis.settings.register_profile("thorough", max_examples=2500)
 
 
 @pytest.fixture(scope="session", autouse=True)

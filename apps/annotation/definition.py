@@ -31,7 +31,7 @@ MOST_RATERS_PER_ITEM = 1000
 # The rating form's own fields, and what its script reads from the form.
 _RESERVED = {"assignment", "version", "comment", "skip", "go", "csrfmiddlewaretoken", "elements"}
 
-Text = Annotated[str, AfterValidator(clean)]
+Text = Annotated[str, AfterValidator(limits.check_text), AfterValidator(clean)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 OneOrMore = Annotated[list[Text], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 

@@ -83,8 +83,9 @@ def gather(given: Iterable[Source | Path]) -> Bundle:
     if not (files or transcripts or recordings):
         raise UserError(_("None of these files holds dialogues: {names}.").format(names=listed(left_out, _NAMES_SHOWN)))
     calls = [(m.read(), speakers[name].read() if name in speakers else None) for name, m in transcripts.items()]
-    texts = [source for source in files if source.suffix in (*TEXT_SUFFIXES, ".xlsx")]
-    check_together([*texts, *(source for call in calls for source in call if source)], limits.HELD)
+    # Each table keeps its latest rows in memory, which is all of a small one.
+    held = [source for source in files if source.suffix in (*TEXT_SUFFIXES, ".xlsx") or source.size < limits.DOCUMENT]
+    check_together([*held, *(source for call in calls for source in call if source)], limits.HELD)
     return Bundle(files, calls, [*recordings.values()], left_out)
 
 

@@ -12,7 +12,7 @@ from secondread.records import Turn
 _TIME = r"\d+(?::\d\d?){1,2}(?:[.,]\d+)?"
 # What follows the end time is not text: a position on screen or, in SimSAMU, a second cue number.
 _TIMES = re.compile(rf"({_TIME})\s*(?:[-–—]+>|→)\s*({_TIME})(?:\s.*)?")
-_LIKE_TIMES = re.compile(r"\d+:\d\d:\d\d[.,]\d|.*\d:\d.*-->|.*-->.*\d:\d")
+_LIKE_TIMES = re.compile(r"\d+:\d\d:\d\d[.,]\d|(?=.*-->).*\d:\d")
 _UNPADDED = re.compile(r"\d+:(?:\d:\d\d?|\d\d:\d)\.\d+\s*-->")
 # Only styles go. Other words in angle brackets, such as <NA> or <inaudible>, are the transcriber's.
 _STYLE = re.compile(r"</?(?:[ibus]|font(?:\s[^<>]*)?)>|\{\\[^{}]*\}", re.IGNORECASE)

@@ -142,15 +142,20 @@ def _checked(source: Source, entries: Spool | list[Entry]) -> Checked:
         systems.update(dialogue.summaries)
         has_turns |= bool(dialogue.turns)
         unknown += bool(dialogue.turns and not dialogue.language)
-        if len(systems) > limits.SYSTEMS:
-            cause = _("names more than {most} systems. Is the right column taken for the system?")
-            raise source.too_large(cause.format(most=numeral(limits.SYSTEMS)))
+        with _at(source, dialogue.line):
+            _check_systems(systems)
     overall = languages.overall_language(_unknown(entry.dialogue for entry in entries), unknown) if unknown else ""
 
     def batches() -> Iterator[list[Dialogue]]:
         return (with_languages(batch, overall) for batch in in_batches(entries))
 
     return Checked(source, batches, len(entries), systems, has_turns)
+
+
+def _check_systems(names: Collection[str]) -> None:
+    if len(names) > limits.SYSTEMS:
+        cause = _("more than {most} systems are named. Is the right column taken for the system?")
+        raise UserError(cause.format(most=numeral(limits.SYSTEMS)))
 
 
 def _unknown(dialogues: Iterable[Dialogue]) -> Iterator[str]:
@@ -226,8 +231,9 @@ def _from_table(table: Scan, fields: dict[str, str], options: Options) -> Spool:
             if earlier:
                 dialogue = _merge(earlier.dialogue, dialogue, by_turn=by_turn)
                 check_turns(len(dialogue.turns))
-            if size > limits.RECORD or len(dialogue.summaries) > limits.SYSTEMS:
+            if size > limits.RECORD:
                 raise UserError(limits.too_long())
+            _check_systems(dialogue.summaries)
         spool.put(Entry(dialogue, size, rows), row.size)
     return spool
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from secondread.errors import UserError
+from secondread.language import gettext as _
 from secondread.records import Dialogue
 
 _OVERHEAD = 500
@@ -58,8 +60,12 @@ class Spool:
             self._file = sqlite3.connect("")
             self._file.executescript("PRAGMA journal_mode=OFF; CREATE TABLE spool (key BLOB UNIQUE, entry BLOB)")
         statement = "INSERT INTO spool VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET entry = excluded.entry"
-        with self._file:
-            self._file.executemany(statement, ((_key(*key), pickle.dumps(e)) for key, e in self._latest.items()))
+        try:
+            with self._file:
+                self._file.executemany(statement, ((_key(*key), pickle.dumps(e)) for key, e in self._latest.items()))
+        except sqlite3.OperationalError as error:
+            cause = _("The temporary folder cannot take this import ({reason}). Make room, or set TMPDIR to another.")
+            raise UserError(cause.format(reason=error)) from error
         self._latest, self._weight = {}, 0
         return self._file
 

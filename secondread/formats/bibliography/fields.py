@@ -32,7 +32,7 @@ def record(
     authors: Iterable[str] = (),
 ) -> Abstract:
     """With no id of its own, a record goes by its PMID, its DOI, or a fingerprint of its words."""
-    title = re.sub(r"\s*\n\s*", " ", title.strip())
+    title = " ".join(filter(None, map(str.strip, title.split("\n"))))
     lines = filter(None, map(str.strip, re.split("\r\n?|\n", text)))
     text = "" if len(text) < 100 and _PLACEHOLDER.fullmatch(text) else "\n".join(lines)
     pmid, doi = as_pmid(pmid), doi_in(doi)
