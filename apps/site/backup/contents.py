@@ -23,7 +23,7 @@ Migration = tuple[str, str]
 
 
 def _in_home(path: str) -> str:
-    if not re.fullmatch(rf"{KEY}|({'|'.join(FOLDERS)})(/(?!\.\.?(/|$))[^/\0]+)+", path):
+    if not re.fullmatch(rf"{KEY}|({'|'.join(FOLDERS)})(?!/\.)(/(?!\.\.?(/|$))[^/\0]+)+", path):
         raise ValueError("it is not a path in the data folder")
     return path
 

@@ -15,7 +15,7 @@ from django.conf import settings
 from django.db import DatabaseError, DataError, IntegrityError, connection, transaction
 from django.db.migrations.loader import MigrationLoader
 
-from apps.core import audit, home, sql
+from apps.core import audit, home, room, sql
 from apps.corpus import arrivals
 from apps.pipeline import workers
 from apps.pipeline.models import Worker
@@ -69,11 +69,15 @@ def _opened(path: Path) -> Iterator[ZipFile]:
     try:
         with archive:
             yield archive
-    except (_Damaged, BadZipFile, zlib.error, EOFError) as error:
+    except (_Damaged, BadZipFile, zlib.error, EOFError, UnicodeDecodeError) as error:
         raise located(f"is damaged ({error}). Nothing was changed.", str(path)) from error
     except (DataError, IntegrityError) as error:
         cause = str(error).splitlines()[0]
         raise located(f"holds data that the database refuses ({cause}). Nothing was changed.", str(path)) from error
+    except OSError as error:
+        if room.ran_out(error):
+            raise
+        raise located(f"cannot be used ({error.strerror}).", str(error.filename or path)) from error
 
 
 def _manifest(archive: ZipFile, loader: MigrationLoader, name: str) -> Manifest:

@@ -37,7 +37,7 @@ def back_up(path: Path) -> Manifest:
                 file.flush()
                 os.fsync(file.fileno())
             Path(partial).replace(path.resolve())
-            os.sync()
+            _sync(path.resolve().parent)
         finally:
             Path(partial).unlink(missing_ok=True)
     except OSError as error:
@@ -45,6 +45,14 @@ def back_up(path: Path) -> Manifest:
     if current:
         audit.record(audit.Action.EXPORTED, "backup")
     return manifest
+
+
+def _sync(folder: Path) -> None:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)
 
 
 def _check_replaceable(path: Path) -> None:
