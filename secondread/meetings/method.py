@@ -129,7 +129,7 @@ class Meetings:
 
 def _sentences(reply: Reply) -> list[str]:
     best: Draft | Reply = reply.drafts[0] if reply.drafts else reply
-    return sources.sentences_of(clean(best.text), unfinished=best.unfinished)
+    return sources.sentences_of(prompts.without_preamble(clean(best.text)), unfinished=best.unfinished)
 
 
 def _unread(measured: Measured, variant: Variant) -> str:

@@ -1,5 +1,7 @@
 """What a generator reads."""
 
+import re
+
 _WORDS_PER_TOKEN = 0.6
 _WHOLE = {
     "en": (
@@ -26,6 +28,7 @@ _PART = {
         "premier point. N’ajoutez rien qui n’ait été dit."
     ),
 }
+_PREAMBLE = re.compile(r"\A[^.:\n]*\b(?:excerpt|extrait)\b[^.:\n]*:\s+(?=\S)")
 
 
 def bare(text: str) -> str:
@@ -37,6 +40,11 @@ def instructed(text: str, language: str, tokens: int, *, part: bool) -> str:
     instructions = _PART if part else _WHOLE
     words = max(10, round(tokens * _WORDS_PER_TOKEN / 10) * 10)
     return f"{text}\n\n{instructions.get(language, instructions['en']).format(words=words)}"
+
+
+def without_preamble(reply: str) -> str:
+    """Such as "The main points of the excerpt are:", which makes no sense once the parts are merged."""
+    return _PREAMBLE.sub("", reply)
 
 
 def to_restore(text: str) -> str:

@@ -210,6 +210,11 @@ def test_a_model_is_told_when_it_has_only_a_part():
     assert ["an excerpt from a longer meeting" in request.prompt for request in requests] == [True] * 4 + [False]
 
 
+def test_a_preamble_about_the_excerpt_is_dropped():
+    assert prompts.without_preamble("The points of the excerpt are:\nCosts: too high.") == "Costs: too high."
+    assert prompts.without_preamble("Costs: too high. Read the excerpt: p. 3").startswith("Costs:")
+
+
 def test_keeping_some_chunks_needs_an_extractor_and_keeping_none_does_not():
     assert [Settings(keep=keep).readings[0].name for keep in ("0", 0, [0], "5")] == ["all", "all", "all", "cosine-5"]
 
