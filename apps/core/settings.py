@@ -10,7 +10,7 @@ import dj_database_url
 import platformdirs
 from django.utils.functional import lazy
 
-from secondread import language
+from secondread import language, limits
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA_HOME = Path(os.environ.get("SECONDREAD_HOME") or platformdirs.user_data_dir("secondread")).expanduser().resolve()
@@ -54,9 +54,11 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "apps.core.bodies.bounded",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "apps.site.oversight.Oversight",
 ]
 ROOT_URLCONF = "apps.site.urls"
 TEMPLATES = [
@@ -96,6 +98,11 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
     }
+elif DATABASES["default"]["ENGINE"] == "django.db.backends.postgresql":
+    DATABASES["default"]["ENGINE"] = "apps.core.postgresql"
+    # `restore` knows the installation's other processes by that name.
+    DATABASES["default"].setdefault("OPTIONS", {})["application_name"] = "secondread"
+    DATABASES["default"]["OPTIONS"].setdefault("connect_timeout", 10)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
@@ -111,12 +118,19 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-DATA_UPLOAD_MAX_NUMBER_FILES = 2000
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.TYPED
+DATA_UPLOAD_MAX_NUMBER_FILES = limits.UPLOADED_FILES
+DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.FIELDS
+FILE_UPLOAD_TEMP_DIR = DATA_HOME / "uploads"  # The system's folder may be in memory, and is no place for clinical text.
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["apps.core.authentication.TokenAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PERMISSION_CLASSES": ["apps.site.oversight.MayRead"],
+    "DEFAULT_PARSER_CLASSES": [
+        "apps.core.bodies.JSONParser",
+        "rest_framework.parsers.FormParser",
+        "apps.core.bodies.MultiPartParser",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "apps.core.negotiation.FirstRenderer",
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
@@ -133,14 +147,17 @@ SPECTACULAR_SETTINGS = {
 
 CELERY_BROKER_URL = os.environ.get("BROKER_URL") or "filesystem://localhost"
 if CELERY_BROKER_URL.startswith("filesystem:"):
-    CELERY_BROKER_TRANSPORT_OPTIONS = {
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
         "data_folder_in": str(DATA_HOME / "queue"),
         "data_folder_out": str(DATA_HOME / "queue"),
         "control_folder": str(DATA_HOME / "queue-control"),
     }
+else:  # A request that queues work must not wait for a broker that is down, or one that has stopped answering.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 1}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # A worker tries for ever.
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # No task is long. Unset, it logs a warning.
 CELERY_TASK_DEFAULT_QUEUE = "cpu"
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
