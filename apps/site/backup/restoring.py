@@ -44,8 +44,8 @@ def restore(path: Path, *, replace: bool) -> Manifest:
         _check_alone()
         if not replace and _holds_data():
             raise UserError(
-                f"The installation in {settings.DATA_HOME} already holds data, so nothing was restored. Set "
-                "SECONDREAD_HOME to a new folder, or add --replace to delete that data."
+                f"The installation in {settings.DATA_HOME} already holds data, so nothing was restored. Use a new "
+                "data folder and an empty database, or add --replace to delete that data."
             )
         with _files_replaced(archive, manifest), tables.replaced():
             _load(archive, manifest, loader)
