@@ -15,6 +15,7 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from apps.catalogue import naming
+from apps.core import room
 from apps.corpus.models import Document
 from apps.pipeline import adapters, claims, hinting, kinds, replies, scheduling, workers
 from apps.pipeline.kept import KeptModels
@@ -45,7 +46,9 @@ def execute(run_id: int, worker: Worker, kept: KeptModels | None = None) -> None
     run = claim.run
     with suppress(claims.Interrupted), translation.override(run.language), speaking(run.language):
         Attempt(claim, kept).make()
-    if run.picks and not run.claims.exists():
+    if not Run.objects.filter(id=run_id).exists():  # A reply may have been cached since its corpus was deleted.
+        replies.forget_deleted()
+    elif run.picks and not run.claims.exists():
         done = run.selections.exclude(state=_WAITING).values("document")
         hinting.refresh(run.corpus_id, Document.objects.filter(id__in=done))
 
@@ -53,10 +56,13 @@ def execute(run_id: int, worker: Worker, kept: KeptModels | None = None) -> None
 class Attempt:
     def __init__(self, claim: Claim, kept: KeptModels | None) -> None:
         self._claim, self._run, self._kept, self._tracker = claim, claim.run, kept, Tracker(claim)
-        self._kind: type[Work] = import_string(kinds.WORK[self._run.method])
         self._joining = self._tracker.joined
         self._left, self._counted = 0, 0.0
         self._opening = self._run.selections.exclude(state=Selection.State.FAILED).values_list("id", flat=True).first()
+
+    @property
+    def _kind(self) -> type[Work]:
+        return import_string(kinds.WORK[self._run.method])
 
     def make(self) -> None:
         error = ""
@@ -71,7 +77,7 @@ class Attempt:
             error = str(refusal)
         except Exception as fault:
             logger.exception("%s failed", self._run)
-            error = f"{type(fault).__name__}: {fault}"
+            error = room.message() if room.ran_out(fault) else f"{type(fault).__name__}: {fault}"
         self._leave(error)
 
     def _work(self, pool: Pool) -> None:

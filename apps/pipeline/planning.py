@@ -198,7 +198,7 @@ def _preset(wanted: str, language: str, *, own_models: bool) -> str:
         raise UserError(
             _('"{name}" is not a preset. Choose among {known}.').format(name=wanted, known=", ".join(PRESETS))
         )
-    gpu = has_large_gpu()
+    gpu = best_queue() == "gpu"
     preset = wanted or default_preset(language, gpu=gpu) or (own_models and default_preset("en", gpu=gpu))
     if not preset:
         problem = _("No preset suits {language}. Name models that do, such as Qwen/Qwen3-4B.")
@@ -209,7 +209,7 @@ def _preset(wanted: str, language: str, *, own_models: bool) -> str:
 
 
 def _unsuited(preset: str, language: str) -> str:
-    better = default_preset(language, gpu=has_large_gpu())
+    better = default_preset(language, gpu=best_queue() == "gpu")
     problem = _("The models of the preset {preset} do not suit {language}.")
     fix = _("Use the preset {better} for these dialogues.") if better else _("Name models that do for these dialogues.")
     return f"{problem} {fix}".format(preset=preset, language=language_name(language), better=better)

@@ -240,6 +240,7 @@ def test_a_gpu_on_another_machine_gets_the_gpu_queue(queue, worker):
     assert (planning.best_queue(), scheduling.next_run(worker)) == ("cpu", run)
     card = elsewhere(queues=["gpu"], has_gpu=True)
     assert (planning.best_queue(), scheduling.next_run(worker), scheduling.next_run(card)) == ("gpu", None, run)
+    assert queue("quartz", models=[]).queue == "gpu"
 
 
 def test_models_stay_loaded_until_they_are_unwanted_changed_or_idle(queue, worker, monkeypatch):

@@ -109,7 +109,8 @@ def test_two_workers_give_what_one_does_though_they_and_redis_are_killed(site, r
         assert site.run("export", "--corpus", "calls") == site.run("export", "--corpus", "alone")
         assert value(site, "SELECT COUNT(*) FROM pipeline_entry") == 2 * 2 * DIALOGUES
         assert value(site, "SELECT COUNT(*) FROM pipeline_qapair") == 2 * 2 * DIALOGUES
-        assert (about_days() - needed).total() == 2  # The one request that each killed worker was waiting for.
+        # Each killed worker was waiting for one reply, and at worst had yet to cache the one before.
+        assert 2 <= (about_days() - needed).total() <= 4
 
         redis.start()
         deliver(redis, times=2)
