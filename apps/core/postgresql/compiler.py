@@ -3,7 +3,7 @@
 from copy import copy
 from typing import Any
 
-from django.db.backends.postgresql import compiler  # type: ignore[attr-defined]
+from django.db.backends.postgresql import compiler
 from django.db.models import Func
 from django.db.models.fields.json import HasKeyLookup, KeyTransform
 

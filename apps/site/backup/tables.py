@@ -83,7 +83,7 @@ def migrate(only: Collection[Migration] | None = None) -> None:
         if action == "apply_start" and connection.vendor == "postgresql":
             connection.check_constraints()
 
-    executor = MigrationExecutor(connection, settle)  # type: ignore[arg-type]
+    executor = MigrationExecutor(connection, settle)
     newest = executor.loader.graph.leaf_nodes()
     plan = executor.migration_plan(newest)
     executor.migrate(newest, [step for step in plan if only is None or (step[0].app_label, step[0].name) in only])
