@@ -102,6 +102,7 @@ def _studies(user: User, ids: SimpleNamespace, size: Size) -> Iterator[Row]:
         lambda: plan(Plan(preference=0.6)),
     )
     pages = [f"/{study}design/{ending}" for ending in ("", "definition.json", "general/", "phases/1/")]
+    pages.append(f"{pages[-1]}add/")
     yield Row("A study’s design", pages, f"{study}definition/", "study definition pairs")
     yield Row("Preview", [f"/{study}preview/", f"/{study}preview/1/"], f"{study}preview/", "study preview pairs")
     yield Row("People and judges", [f"/{study}people/", f"/{study}judges/"], f"{study}raters/")

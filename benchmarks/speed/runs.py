@@ -3,6 +3,7 @@
 import json
 from collections import deque
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from django.db import connection, transaction
@@ -14,7 +15,7 @@ from apps.pipeline import execution, runs, tuning, workers
 from apps.pipeline.comparing import measures
 from apps.pipeline.comparing.report import OVERLAP, SUBPOOLS, Comparison
 from apps.pipeline.comparing.scope import Scope
-from apps.pipeline.models import Entry, Measure, QAPair, Run, Selection
+from apps.pipeline.models import Entry, Measure, QAPair, Run, Selection, Worker
 from tests.overlong import Limited
 from tests.scripted import ScriptedEngine, scripted_pool, scripted_tune
 
@@ -22,12 +23,16 @@ WRITERS = ["keeps-1", "keeps-3"]
 _REALLY_DONE = 40
 
 
+@cache
+def _worker() -> Worker:
+    return workers.register([])
+
+
 def do(run: Run, engine: type = ScriptedEngine) -> Run:
     calls: deque = deque(maxlen=0)
     tuning.tune = lambda job, waiting: scripted_tune(job, calls)
     execution.open_pool = lambda *_: scripted_pool(calls, None, engine)
-    execution.execute(run.id, worker := workers.register([]))
-    worker.delete()
+    execution.execute(run.id, _worker())
     run.refresh_from_db()
     assert run.state == Run.State.DONE, run.error
     return run
