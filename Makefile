@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-services dump lint messages
+.PHONY: install demo test test-services fuzz dump lint messages
 
 install: .venv/installed
 
@@ -28,6 +28,10 @@ NOT_ON_SERVICES := apps/test_accessibility.py apps/test_languages.py system/test
 test-services: install
 	TEST_SERVICES=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --reuse-db \
 		tests/system tests/apps $(addprefix --ignore tests/,$(NOT_ON_SERVICES)) -k "not (browser or wheel)"
+
+# schemathesis against every API route, in process.
+fuzz: install
+	HF_HUB_OFFLINE=1 OMP_NUM_THREADS=1 $(BIN)/pytest tests/apps/fuzz_api.py
 
 # Adds a dump of today's schema to tests/data/dumps. Every later migration is then tested on it.
 dump: install

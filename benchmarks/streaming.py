@@ -20,7 +20,7 @@ import httpx2
 from benchmarks.interfaces import print_table
 from tests.system.site import Site
 
-WORDS = ["pain", "chest", "since", "morning", "left", "arm", "breath", "takes", "tablets", "fell", "stairs", "no", "yes", "the", "my", "she", "is", "and", "at", "home"]
+WORDS = "pain chest since morning left arm breath takes tablets fell stairs no yes the my she is and at home"
 
 
 def main() -> None:
@@ -37,7 +37,7 @@ def main() -> None:
 
 def write_files(folder: Path, size: int) -> None:
     """Ten turns and two summaries each: 1.3 kB. Three people rate each pair."""
-    draw = random.Random(0)
+    draw, words = random.Random(0), WORDS.split()
     with (
         (folder / "calls.jsonl").open("w") as lines,
         (folder / "calls.csv").open("w", newline="") as table,
@@ -47,9 +47,9 @@ def write_files(folder: Path, size: int) -> None:
         rows.writeheader()
         ratings.write("item,rater,value,shown_a,shown_b\n")
         for number in range(size):
-            turns = (f"{('Doctor', 'Patient')[n % 2]}: {' '.join(draw.choices(WORDS, k=18))}." for n in range(10))
+            turns = (f"{('Doctor', 'Patient')[n % 2]}: {' '.join(draw.choices(words, k=18))}." for n in range(10))
             row = {"id": number, "language": "en", "dialogue": "\n".join(turns)}
-            row |= {f"summary_{name}": " ".join(draw.choices(WORDS, k=30)) for name in "ab"}
+            row |= {f"summary_{name}": " ".join(draw.choices(words, k=30)) for name in "ab"}
             lines.write(json.dumps(row) + "\n")
             rows.writerow(row)
             ratings.writelines(f"{number},{rater},{draw.choice('ab')},a,b\n" for rater in ("ann", "bo", "cy"))

@@ -4,7 +4,7 @@ import json
 from typing import IO, Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.defaults import bad_request as refused_by_django
@@ -31,7 +31,17 @@ def bounded(get_response: View) -> View:
             return _refusal(request, cause.format(size=numeral(limits.UPLOAD // limits.MB)))
         return get_response(request)
 
+    middleware.process_view = _check_ids  # type: ignore[attr-defined]
     return middleware
+
+
+def _check_ids(request: HttpRequest, view: View, args: Any, kwargs: dict[str, Any]) -> HttpResponse | None:
+    """A number too large for the database is nothing's id."""
+    if all(not isinstance(value, int) or value < 2**63 for value in kwargs.values()):
+        return None
+    if _is_api(request):
+        return JsonResponse({"detail": str(exceptions.NotFound.default_detail)}, status=404)
+    raise Http404
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

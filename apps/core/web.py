@@ -55,7 +55,7 @@ class FilesField(forms.FileField):
 def uploaded(files: Iterable[Any]) -> list[Source]:
     """A large one stays on disk, where Django keeps it until the response is sent."""
     return [
-        Source.read(file.temporary_file_path(), file.name)
+        Source.read(file.temporary_file_path(), str(file.name))
         if isinstance(file, TemporaryUploadedFile)
         else Source(file.name, file.read())
         for file in files

@@ -53,7 +53,7 @@ class HasArrived(models.Func):
         mark = f'mark."table" = {table} AND mark.owner = {owner} AND mark."after" < {row}'
         return f"NOT EXISTS (SELECT 1 FROM corpus_pending mark WHERE {mark})", label
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+    def as_sqlite(self, compiler: Any, connection: Any, **kwargs: Any) -> Any:
         """The first test is made once for a whole query, and spares a look at each row."""
         statement, label = self.as_sql(compiler, connection)
         return f"(NOT EXISTS (SELECT 1 FROM corpus_pending) OR {statement})", label

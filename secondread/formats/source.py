@@ -82,13 +82,13 @@ class Source:
 
     def sha256(self) -> str:
         with self.open() as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
     @contextmanager
     def stream(self, newline: str | None = None) -> Iterator[IO[str]]:
         """Its text, by default with LF line ends."""
         try:
-            with io.TextIOWrapper(self.open(), self._encoding, newline=newline) as file:  # type: ignore[type-var]
+            with io.TextIOWrapper(self.open(), self._encoding, newline=newline) as file:
                 yield file
         except UnicodeError as error:
             raise self._not_text() from error

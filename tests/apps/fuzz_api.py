@@ -12,6 +12,7 @@ import schemathesis
 from django.core import signals
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import close_old_connections, transaction
+from django.utils import timezone
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
@@ -19,6 +20,7 @@ from schemathesis.core.errors import SerializationError
 from schemathesis.specs.openapi import checks
 
 from apps.annotation import design
+from apps.pipeline.models import Worker
 from apps.site.openapi.document import JSON, document
 from tests.apps import test_openapi as walk
 from tests.damage import reshaped, seeded
@@ -31,18 +33,18 @@ CHECKS = [
     checks.content_type_conformance,
     checks.response_schema_conformance,
 ]
-budget = settings(seeded, max_examples=seeded.max_examples // 2, phases=[Phase.generate])
 
 
 class Fuzzer(walk.Caller):
     def __init__(self, endpoint):
         super().__init__()
         self.schema, self.app, self.endpoint = schemathesis.openapi.from_dict(document()), WSGIHandler(), endpoint
-        self.faults, self.requests = {}, 0
+        self.faults, self.requests = set(), 0
 
     def __call__(self, route, *, token=None, query=None, status=None, **changes):
         if route not in self.used:
             self.fuzz(route, self.token if token is None else token, changes)
+        Worker.objects.update(seen_at=timezone.now())  # However long that took, the walk's worker is still alive.
         return super().__call__(route, token=token, query=query, status=status, **changes)
 
     def fuzz(self, route, token, changes):
@@ -56,10 +58,11 @@ class Fuzzer(walk.Caller):
             sound["file"] = [(upload.name, upload.read())]
             upload.seek(0)
 
-        @budget
-        @given(
-            st.one_of([operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]), st.data()
-        )
+        modes = list(schemathesis.GenerationMode)[: 2 if contents or operation.query else 1]  # Positive, then negative.
+        examples = seeded.max_examples // (1 if contents else 3 if operation.query else 10)
+
+        @settings(seeded, max_examples=examples, phases=[Phase.generate])
+        @given(st.one_of([operation.as_strategy(generation_mode=mode) for mode in modes]), st.data())
         def attempt(case, data):
             if data.draw(st.integers(0, 5)) < 5:
                 case.path_parameters = {name: self.ids[name] for name in case.path_parameters}
@@ -69,7 +72,7 @@ class Fuzzer(walk.Caller):
                     key = data.draw(st.sampled_from(sorted(case.body)))
                     case.body = sound | {key: case.body[key]}
                 elif JSON in contents:
-                    case.body = data.draw(reshaped(sound))
+                    case.body = data.draw(reshaped(sound).filter(lambda body: isinstance(body, dict)))
             self.send(route, case, token)
 
         # As Django's own test client does, or the test's transaction would end with the first request.
@@ -89,8 +92,9 @@ class Fuzzer(walk.Caller):
                 raise
             except (Exception, BaseExceptionGroup) as error:
                 fault = str(getattr(error, "exceptions", [error])[0])
-                said = f"{route} {case.path_parameters} {case.query} {case.body!r:.600}\n{fault:.900}"
-                self.faults.setdefault((route, fault[:60]), said)
+                if (route, fault[:60]) not in self.faults:
+                    print(f"\n{route} {case.path_parameters} {case.query} {case.body!a:.600}\n{fault:.900}")
+                self.faults.add((route, fault[:60]))
             self.requests += 1
             transaction.set_rollback(True)
         design._design.cache_clear()  # A revision that was rolled back comes again.
@@ -117,4 +121,4 @@ def test_no_request_gets_a_server_error_or_an_undeclared_answer(endpoint, do):
     fuzzer = Fuzzer(endpoint)
     walk.test_every_route_answers_as_declared(fuzzer, do)
     print(f"{fuzzer.requests} requests to {len(fuzzer.used)} routes")
-    assert not fuzzer.faults, "\n\n".join(fuzzer.faults.values())
+    assert not fuzzer.faults

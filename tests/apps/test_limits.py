@@ -53,7 +53,7 @@ def definition(files):
         (dialogues, "a.csv", "speaker,text\n" + "A,Hi\n" * 9, {"TURNS": 5}, "line 7: the dialogue has more than 5"),
         (dialogues, "a.jsonl", samples.jsonl(samples.lines()), {"RECORD": 50}, "line 1: this record is longer"),
         (dialogues, "a.jsonl", samples.jsonl(samples.lines()), {"TEXT": 5}, 'starts "Good note 0.…" is longer'),
-        (dialogues, "a.jsonl", '{"text": "Hi", "summary_a": "A"}\n{"text": "Ho", "summary_b": "B"}', {"SYSTEMS": 1}, "1 sy"),
+        (dialogues, "a.jsonl", samples.jsonl(samples.lines()), {"SYSTEMS": 1}, "more than 1 systems"),
         (dialogues, "a.json", f'{{"dialogue": "Hi", "x": {DEEP}}}', {}, "nested more than 100"),
         (dialogues, "a.csv", f'dialogue\n"{{""x"": {DEEP}}}"', {}, "nested more than 100"),
         (read_ratings, "a.xlsx", BOOK, {"HELD": len(BOOK)}, "when unpacked"),
@@ -97,6 +97,7 @@ def test_a_request_past_a_limit_is_refused_on_pages_and_in_the_api(owner, api, s
     secret = crowd.open_link(study, address="").url.split("/")[-2]
     for url in ("/sign-in/", f"/api/crowd/{secret}/"):
         assert Client().post(url, {"file": files(1, 2000)}).status_code == 413
+    assert api.get(f"studies/{2**63}/").status_code == owner.get(f"/studies/{2**63}/").status_code == 404
     for body in (f'{{"text": {DEEP}}}', '{"text": "\\ud800"}', '{"text": NaN}', "[]"):
         assert api.client.post("/api/quick-check/", body, "application/json").json()["detail"].startswith("The body")
 

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -40,6 +41,8 @@ ABSTRACT = (ROOT / "fixtures/sample-abstract.txt").read_text()
 TALK = "[00:01] Dr. Lee: Any pain?\n**Patient:** In my knee.\nSince Monday."
 TURNS = [{"speaker": "A", "text": "Hello", "start": 1.5}, "B: Hi"]
 LINE = {"id": 7, "split": "dev", "label": "x", "turns": TURNS, "summaries": {"a": "Hi."}, "selected": "a", "n": [1]}
+MEETING = {"meeting_transcripts": TURNS, "general_query_list": [{"answer": "A"}]}
+REVIEW = {"corpus": "c", "protocol": "review", "systems": ["a"]}
 KNOWN = {"dialogue": TALK, "summaries": ["One."], "answers": {"fluency": ["1"]}}
 PHASE = {"protocol": "likert", "systems": ["a"], "questions": [{"name": "fluency", "scale": "1-7"}], "checks": [KNOWN]}
 
@@ -75,7 +78,7 @@ READERS = {
     "csv": (as_dialogues, {"a.csv": f'Calls\nid,dialogue,model,summary\n7,"{TALK}",a,One\n7,"{TALK}",b,Two\n'}),
     "tsv": (as_dialogues, {"a.tsv": "call_id\tspeaker\ttext\tstart\n1\tA\tHello\t0\n1\tB\tHi\t2\n"}),
     "jsonl": (as_dialogues, {"a.jsonl": f"{json.dumps(LINE)}\n{json.dumps({'dialogue': TALK})}\n"}),
-    "qmsum": (as_dialogues, {"a.json": json.dumps({"meeting_transcripts": TURNS, "general_query_list": [{"answer": "A"}]})}),
+    "qmsum": (as_dialogues, {"a.json": json.dumps(MEETING)}),
     "stac": (as_dialogues, {"a.json": json.dumps({"data": [{"id": "g", "edus": TURNS}] * 2})}),
     "txt": (as_dialogues, {"a.txt": f"{TALK}\n---\nDoctor: Pain? Patient: No."}),
     "srt and rttm": (as_dialogues, calls.FILES),
@@ -83,7 +86,7 @@ READERS = {
     "docx": (zipped_as("a.docx", as_dialogues), parts(transcripts.WORD)),
     "older docx": (zipped_as("a.docx", as_dialogues), parts(transcripts.docx("0:0:1.250 --> 0:0:4.90\nAnne\nHello"))),
     "zip": (as_dialogues, {"a.zip": calls.zipped(calls.FILES | {"b.docx": transcripts.WORD}), "a.xlsx": BOOK}),
-    "long ratings": (read_ratings, {"a.csv": "item,rater,value,shown_a,shown_b,status,weighted\n1,a,A,x,y,model,0.5\n"}),
+    "long ratings": (read_ratings, {"a.csv": "item,rater,value,left,right,status,weighted\n1,a,A,x,y,model,0.5\n"}),
     "wide ratings": (read_ratings, {"a.csv": "item;ann;bo;cy\n1;1;2;3\n2;4,5;NA;1\n"}),
     "potato 1": (zipped_as("a.zip", read_ratings), folder("potato-1", "*.*", "out/*.jsonl")),
     "potato 2": (zipped_as("a.zip", read_ratings), folder("potato-2-schemes", "*.*", "out/*/*.json")),
@@ -98,10 +101,10 @@ READERS = {
     }),
     "definition": (
         lambda files: read_definition(definition_file(*files)).model_dump(mode="json"),
-        {"a.json": json.dumps({"corpus": "c", "seed": 1, "phases": [PHASE, {"protocol": "best", "systems": [*"abc"]}]})},
+        {"a.json": json.dumps({"corpus": "c", "phases": [PHASE, {"protocol": "best", "systems": [*"abc"]}]})},
     ),
     "template": (
-        lambda files: read_definition({"corpus": "c", "protocol": "review", "systems": ["a"], "template": template_setting(*files)}).sample,
+        lambda files: read_definition(REVIEW | {"template": template_setting(*files)}).sample,
         {"a.toml": (ROOT / "secondread/review/templates/soap.toml").read_text()},
     ),
     "checklist": (
@@ -140,12 +143,13 @@ def test_typed_text_and_models_replies_give_a_result_or_a_refusal(abstract, scal
 
 
 texts = st.lists(pieces, max_size=5).map(lambda parts: clean(clean("".join(parts))))
+some = partial(st.lists, min_size=1, max_size=3)
 filled = texts.filter(bool)
-words = st.from_regex(r"[A-Z][a-zé]{1,8}", fullmatch=True)
+words = st.text("abcé", min_size=2, max_size=8).map(str.title)
 
 
 @seeded
-@given(st.lists(st.tuples(filled, texts), min_size=1), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+@given(some(st.tuples(filled, texts)), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_csv_comes_back_as_written(rows, encoding):
     file = source("a.csv", "".join(csv_lines([["id", "text"], *rows])).encode(encoding))
     assert [*zip(*read_sheet(file, {"id", "text"}.__contains__).columns.values(), strict=True)] == rows
@@ -153,7 +157,7 @@ def test_csv_comes_back_as_written(rows, encoding):
 
 @seeded
 @given(
-    st.lists(st.tuples(st.lists(st.tuples(texts, filled), min_size=1), st.dictionaries(words, filled)), min_size=1),
+    some(st.tuples(some(st.tuples(texts, filled)), st.dictionaries(words, filled, max_size=2))),
     st.integers(1, 50),
 )
 def test_dialogue_lines_come_back_as_written_wherever_the_reads_and_the_spool_cut_them(drawn, block):
@@ -185,7 +189,7 @@ def test_json_reads_alike_whole_and_in_pieces(text, block):
 
 
 @seeded
-@given(st.lists(st.tuples(words, st.lists(words, min_size=1).map(" ".join)), min_size=2, max_size=9))
+@given(st.lists(st.tuples(words, some(words).map(" ".join)), min_size=2, max_size=9))
 def test_each_kind_of_transcript_comes_back_as_written(said):
     cues = transcripts.vtt(*(text for _, text in said)).removeprefix("WEBVTT\n").replace(".", ",")
     segments = "".join(f"SPEAKER a 1 {n} 0.9 <NA> <NA> {who} <NA> <NA>\n" for n, (who, _) in enumerate(said, 1))

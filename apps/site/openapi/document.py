@@ -25,6 +25,7 @@ from apps.site.openapi.operations import GROUPS, OPERATIONS, Operation
 
 PREFIX = "/api/"
 JSON, FORM = "application/json", "multipart/form-data"
+_ANY_JSON = {"type": ["object", "array"]}
 _ABOUT = (
     "Send `Authorization: Token YOUR_TOKEN`. Get a token on the account page, or from `secondread account --token`. "
     "The last part of a personal link also works as one, with that link's role in its own study.\n\n"
@@ -112,7 +113,8 @@ class _Route(AutoSchema):
     def get_response_serializers(self) -> Any:
         own = self.own
         found: dict[Any, Any] = {
-            (own.status, _media_type(name)): OpenApiResponse(bytes, "A file.") for name in own.files
+            (own.status, media): OpenApiResponse(_ANY_JSON if media == JSON else bytes, "A file.")
+            for media in map(_media_type, own.files)
         } or {own.status: OpenApiResponse(own.returns and self._component(own.returns), "Done.")}
         refusals: dict[Any, str] = {**own.refusals, "4XX": "Refused."}
         return found | {code: OpenApiResponse(self._component(shapes.Refusal), why) for code, why in refusals.items()}
