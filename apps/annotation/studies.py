@@ -156,7 +156,7 @@ def studies_of(user: User) -> QuerySet[Study]:
 
 def rated_seats(study: Study) -> int:
     statement = "SELECT SUM(rated) FROM annotation_rater WHERE study_id = %s AND NOT excluded AND role <> 'model'"
-    return sql.column(statement, study.id)[0] or 0
+    return int(sql.column(statement, study.id)[0] or 0)  # PostgreSQL's sum is a Decimal.
 
 
 def counted_items(number: int) -> str:
