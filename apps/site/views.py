@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from apps.annotation import access, people, studies, veil
-from apps.core import audit
+from apps.core import audit, later
 from apps.core.web import errors_as_messages, researcher
 from apps.corpus import queries
 from apps.corpus.models import Corpus
@@ -14,6 +14,7 @@ from apps.site import removal
 from secondread.errors import UserError
 
 _SHOWN = 6
+_COUNTED_AT_ONCE = 10_000
 
 
 @login_not_required
@@ -37,6 +38,8 @@ def delete_corpus(request: HttpRequest, corpus_id: int) -> HttpResponse:
         removal.check_removable(corpus, user)
     except UserError as error:
         return render(request, "corpus/delete.html", {"corpus": corpus, "refusal": error}, status=403)
+    if later.is_due(request, corpus.documents.count(), _COUNTED_AT_ONCE):
+        return later.frame(request, "corpus/delete.html", {"corpus": corpus})
     if request.method != "POST" or request.POST.get("name", "").strip() != corpus.name:
         return render(request, "corpus/delete.html", {"corpus": corpus, "loss": removal.loss(corpus)})
     with errors_as_messages(request):

@@ -7,6 +7,7 @@ import pytest
 
 from apps.core import later
 from tests import audited, faithful_pages
+from tests.apps.conftest import signed_in
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def main(response):
 def test_the_figures_that_follow_are_those_of_the_whole_page(study, visitor, owner, do, request):
     visitor(study).finish()
     own, audit, corpus = study.get_absolute_url(), audited.audit().get_absolute_url(), study.corpus.get_absolute_url()
-    urls = [f"{own}{ending}" for ending in ("", "dashboard/", "disputes/")]
+    urls = [f"{own}{ending}" for ending in ("", "dashboard/", "disputes/", "print/")]
     urls += [f"{audit}{ending}" for ending in ("results/", "results/abstracts/", "results/checkers/", "learning/")]
     urls += [
         f"{corpus}?q=e&split=",
@@ -49,4 +50,6 @@ def test_a_message_waits_for_the_whole_page_and_an_outsider_gets_neither(study, 
     first = owner.post(f"/studies/{study.id}/people/{rater.rater.id}/exclude/", {"reason": "Quick"}, follow=True)
     assert 'id="later"' in first.text and "is excluded" not in first.text
     assert "is excluded" in owner.get(url, headers={"HX-Request": "true"}).text
+    asked = signed_in("admin").get(f"/corpora/{study.corpus_id}/delete/").text
+    assert 'id="later"' in asked and "Delete it" not in asked
     assert [outsider.get(url + query).status_code for query in ("", "?whole=1")] == [403, 403]

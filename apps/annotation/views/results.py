@@ -58,6 +58,7 @@ def _figures(request: HttpRequest, viewer: Rater) -> HttpResponse:
 
 
 @study_page(Right.READ)
+@figures_later(5000, "annotation/printable.html")
 def printable(request: HttpRequest, viewer: Rater) -> HttpResponse:
     context = documents.page_context(results.report(viewer.study), viewer.study.name)
     return render(request, "annotation/printable.html", context | {"study": viewer.study})
