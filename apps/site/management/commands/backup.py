@@ -1,6 +1,9 @@
 from argparse import ArgumentParser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from django.db import DatabaseError
 
 from apps.core import audit, commands
 
@@ -15,8 +18,9 @@ class Command(commands.Command):
     def handle(self, *, file: Path, **options: Any) -> None:
         from apps.site.backup.saving import back_up
 
-        audit.record(audit.Action.EXPORTED, "backup")
         manifest = back_up(file)
+        with suppress(DatabaseError):  # A backup is most needed where the disk is full, or before an upgrade.
+            audit.record(audit.Action.EXPORTED, "backup")
         self.result(
             {"written": str(file), "bytes": file.stat().st_size, "made_at": manifest.made_at, **manifest.counts()},
             f"Wrote {file} ({manifest}). It is not encrypted: keep it as safely as the dialogues themselves.",
