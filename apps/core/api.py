@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect, JsonResponse
+from django.urls import resolve
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import views
@@ -36,7 +37,7 @@ def paginated_together(request: Request, rows: Any, describe: Callable[[list], l
 @login_not_required
 def unknown_route(request: HttpRequest) -> HttpResponse:
     """Adds a forgotten last slash with a 308. After the usual 301, clients would turn a POST into a GET."""
-    if not request.path.endswith("/"):
+    if not request.path.endswith("/") and resolve(f"{request.path_info}/").func is not unknown_route:
         return HttpResponsePermanentRedirect(request.get_full_path(force_append_slash=True), preserve_request=True)
     return JsonResponse({"detail": _("There is no such route.")}, status=404)
 
