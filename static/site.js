@@ -32,7 +32,11 @@ if (location.hash && document.getElementById("later")) {
   document.addEventListener("htmx:afterSettle", () => document.getElementById(location.hash.slice(1))?.scrollIntoView(), { once: true });
 }
 
-for (const time of document.querySelectorAll("time[datetime]")) {
-  const parts = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short" };
-  time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, parts);
+function localTimes() {
+  for (const time of document.querySelectorAll("time[datetime]")) {
+    const parts = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short" };
+    time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, parts);
+  }
 }
+localTimes();
+document.addEventListener("htmx:afterSettle", localTimes);

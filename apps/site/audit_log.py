@@ -17,11 +17,13 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 from apps.annotation import trail
 from apps.annotation.models import Assignment
 from apps.annotation.review.models import Review
+from apps.core import later
 from apps.core.administering import for_administrators
 from apps.core.models import Event
 from apps.core.web import download, page_of
 from secondread.formats.tables import csv_lines
 
+_SORTED_AT_ONCE = 50_000
 _DAY = forms.DateInput({"type": "date"})
 
 
@@ -71,6 +73,8 @@ class Log:
 @for_administrators
 def page(request: HttpRequest) -> HttpResponse:
     form = FilterForm(request.GET)
+    if later.is_due(request, Event.objects.count() + Assignment.objects.count(), _SORTED_AT_ONCE):
+        return later.frame(request, "core/audit_log.html", {"form": form})
     shown = page_of(request, Log(form.wanted()) if form.is_valid() else [])
     rows = [(row, Event.Action(row["action"]).label, Event.Via(row["via"]).label) for row in shown]
     return render(request, "core/audit_log.html", {"form": form, "page": shown, "rows": rows})

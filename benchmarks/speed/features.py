@@ -175,7 +175,8 @@ def _settings(user: User, ids: SimpleNamespace, size: Size) -> Iterator[Row]:
     yield Row("Prompts", ["/prompts/", "/prompts/clinical/"])
     yield Row("Accounts", ["/account/", "/accounts/", "/sign-in/", "/links/"], command="account --token")
     yield Row("The API’s reference", ["/api/docs/"], "openapi.json", "--help")
-    yield Row("The audit log", ["/audit-log/", "/audit-log/export.csv"])
+    yield Row("The audit log", "/audit-log/")
+    yield Row("Export the audit log", "/audit-log/export.csv")
     yield Row("Workers and health", ["/runs/workers/", "/health/"], "workers/")
     yield Row("Back up", command="backup backup.zip")
 
