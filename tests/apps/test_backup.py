@@ -6,13 +6,13 @@ from decimal import Decimal
 
 import pytest
 from django.apps import apps
+from django.contrib.auth.models import User
 from django.test import Client
 
 from apps.annotation.models import Study
 from apps.annotation.review.models import Review
 from apps.catalogue import keys
 from apps.catalogue.models import AddedModel
-from apps.core.accounts import ensure_account
 from apps.core.home import create_home
 from apps.corpus.models import Corpus, Recording
 from apps.pipeline.models import Run, Selection
@@ -103,7 +103,7 @@ def test_a_dump_opens_whole(path, home, settings, command, request):
     assert Recording.objects.get().path.exists()
     assert all(review.digest == review.fingerprint("") for review in Review.objects.filter(version=1))
 
-    (admin := Client()).force_login(ensure_account())
+    (admin := Client()).force_login(User.objects.create_superuser("blind to nothing"))
     one_per_run = {selection.run_id: selection for selection in Selection.objects.filter(state="picked")}
     for each in (*Corpus.objects.all(), *Study.objects.all(), *Run.objects.all(), *one_per_run.values()):
         assert admin.get(each.get_absolute_url(), follow=True).status_code == 200

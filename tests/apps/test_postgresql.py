@@ -100,12 +100,13 @@ def test_a_new_design_never_deletes_an_acknowledged_rating(transactional_db, stu
 
     def check_then_pause(study):
         reason = why_fixed(study)
-        checked.set()
-        eventually(lambda: answered.is_set() or sql.rows("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        if connection.in_atomic_block:  # The last check, just before it deletes.
+            checked.set()
+            eventually(lambda: answered.is_set() or sql.rows("SELECT 1 FROM pg_locks WHERE NOT granted"))
         return reason
 
     def submit():
-        checked.wait()
+        assert checked.wait(60)
         step = rating.submit(rater, submission)
         answered.set()
         return step

@@ -75,8 +75,8 @@ def test_a_run_waits_for_room_or_fails_with_its_reason_and_stores_nothing_twice(
         """The room runs out while a reply is on its way."""
         if spare and "day is 7." in prompt:
             journal = (site.home / "secondread.sqlite3-wal").stat().st_size
-            limit([worker], spare.pop() * (journal + 100_000))
-            return "Long. " * (journal + 200_000 if "wordy" in server.requests[-1]["model"] else 1)
+            limit([worker], size := spare.pop() * (journal + 1_000_000))
+            return "Long. " * (size // 5 + 1)
         return None
 
     def run(model):
@@ -99,7 +99,7 @@ def test_a_run_waits_for_room_or_fails_with_its_reason_and_stores_nothing_twice(
             assert eventually(lambda: ended(first)) == [("done", "")]
             assert site.query("SELECT COUNT(*), COUNT(DISTINCT document_id) FROM corpus_summary") == [(12, 12)]
 
-            spare.append(1)
+            spare.append(1)  # For the reason, but not for so long a summary.
             second = run("wordy-2")
             [(state, error)] = eventually(lambda: ended(second))
             assert state == "failed" and FULL in error

@@ -14,7 +14,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from apps.core import audit, home
+from apps.core import home
 from apps.site.backup import contents, tables
 from apps.site.backup.contents import Manifest, Table
 from secondread.errors import UserError, located
@@ -33,7 +33,7 @@ def back_up(path: Path) -> Manifest:
         try:
             with os.fdopen(handle, "wb") as file:
                 with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                    manifest, current = _write(archive)
+                    manifest = _write(archive)
                 file.flush()
                 os.fsync(file.fileno())
             Path(partial).replace(path.resolve())
@@ -42,8 +42,6 @@ def back_up(path: Path) -> Manifest:
             Path(partial).unlink(missing_ok=True)
     except OSError as error:
         raise located(f"cannot be written ({error.strerror}). No backup was made.", str(path)) from error
-    if current:
-        audit.record(audit.Action.EXPORTED, "backup")
     return manifest
 
 
@@ -64,8 +62,7 @@ def _check_replaceable(path: Path) -> None:
     raise located("exists, and is not a backup. Choose another name.", str(path))
 
 
-def _write(archive: ZipFile) -> tuple[Manifest, bool]:
-    """Also says whether the schema is this version's."""
+def _write(archive: ZipFile) -> Manifest:
     with tables.snapshot():
         loader = MigrationLoader(connection)
         # A file is written before its row, so the snapshot refers to none but these.
@@ -80,7 +77,7 @@ def _write(archive: ZipFile) -> tuple[Manifest, bool]:
         version=version("secondread"), made_at=made_at, migrations=sorted(applied), tables=written, files=kept
     )
     archive.writestr(contents.MANIFEST, manifest.model_dump_json())
-    return manifest, applied == set(loader.graph.nodes)
+    return manifest
 
 
 def _table(archive: ZipFile, model: Any) -> Table:
