@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from apps.annotation import people
 from apps.annotation.design import design_of
 from apps.annotation.models import Assignment, LinkHolder, Rater, Study
-from apps.core import audit
+from apps.core import acting, audit
 from secondread.errors import UserError
 
 View = TypeVar("View")
@@ -61,13 +61,22 @@ def runs_it(user: User, study: Study) -> bool:
 def check_corpus(user: Any, corpus_id: int | None, *, besides: Study | None = None) -> None:
     """For whatever shows its summaries with their systems."""
     if corpus_id and any(part.study != besides for part in blind_parts(user, corpus_id)):
-        raise Veiled(corpus_id)
+        _stop(user, corpus_id)
 
 
 def check_results(user: Any, study: Study) -> None:
     """They would find there which system each of their own answers went to."""
     if study.corpus_id and any(part.study == study for part in blind_parts(user, study.corpus_id)):
-        raise Veiled(study.corpus_id)
+        _stop(user, study.corpus_id)
+
+
+def _stop(user: User, corpus_id: int) -> None:
+    """An owner's script goes on, as nobody calls the API by a slip. It lifts the blind, and the log says so."""
+    request = acting.request.get()
+    scripted = request is not None and request.path.startswith("/api/")
+    if not (scripted and all(runs_it(user, part.study) for part in blind_parts(user, corpus_id))):
+        raise Veiled(corpus_id)
+    lift(user, corpus_id)
 
 
 @transaction.atomic

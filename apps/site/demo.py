@@ -9,7 +9,7 @@ from django.db import transaction
 from apps.annotation import rating
 from apps.annotation.blind import blind_item
 from apps.annotation.checklist.audits import create_audit
-from apps.annotation.models import Study
+from apps.annotation.models import Rater, Study
 from apps.annotation.protocols import SIDES
 from apps.annotation.studies import create_study, set_closed
 from apps.corpus import abstracts
@@ -50,7 +50,10 @@ def install(owner: User) -> Study:
     create_study(
         name="Demo: review French call reports", corpus=calls.name, protocol="review", systems=_SYSTEMS, owner=owner
     )
-    return create_study(name=FIRST_STUDY, corpus=visits.name, protocol="pairwise", systems=_SYSTEMS, owner=owner)
+    first = create_study(name=FIRST_STUDY, corpus=visits.name, protocol="pairwise", systems=_SYSTEMS, owner=owner)
+    # Whoever tries the demo is meant to rate and to look around by turns.
+    Rater.objects.filter(user=owner, study__corpus__in=(visits, calls)).update(revealed=True)
+    return first
 
 
 def _audit(owner: User) -> None:

@@ -153,12 +153,19 @@ def test_a_link_keeps_its_holders_account_blind_in_any_browser_until_the_study_c
 
 
 def test_an_owner_who_rates_sees_systems_only_after_saying_so(ids, study):
-    client, token = researcher("owner")
+    client, _token = researcher("owner")
     client.get(f"/studies/{study.id}/rate/")
-    assert set(walk(client, token, ids, CORPUS | OWNERS)) == RATING | ADJUDICATING | MANAGING
+    pages = {name for name in CORPUS | OWNERS if not name.startswith("api/")}
+    assert set(walk(client, "", ids, pages)) == (RATING | ADJUDICATING | MANAGING) & pages
     assert "Show it anyway" in client.get(study.get_absolute_url()).text
     client.post(f"/corpora/{study.corpus_id}/unblind/")
     assert [client.get(f"/studies/{study.id}/{page}").status_code for page in ("", "rate/")] == [200, 200]
+
+
+def test_an_owners_script_lifts_the_blind_and_is_logged(study, owner, api):
+    owner.get(f"/studies/{study.id}/rate/")
+    assert api.get(f"studies/{study.id}/report/").status_code == 200
+    assert Event.objects.get(action="unblinded").who == "owner"
 
 
 def test_a_reviewers_hints_questions_and_files_name_no_system_or_model(load, do, visitor):
