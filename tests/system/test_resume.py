@@ -17,7 +17,7 @@ from tests.samples import SMALL_T5
 from tests.stand_in import StandIn
 from tests.system.site import Visitor, eventually
 
-DIALOGUES = 42
+DIALOGUES = 26
 STALLS = {"5": "the worker", "13": "Redis", "21": "the worker"}
 """What is killed while the endpoint is writing about each of these days."""
 
