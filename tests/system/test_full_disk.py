@@ -76,7 +76,7 @@ def test_a_run_waits_for_room_or_fails_with_its_reason_and_stores_nothing_twice(
         if spare and "day is 7." in prompt:
             journal = (site.home / "secondread.sqlite3-wal").stat().st_size
             limit([worker], size := spare.pop() * (journal + 1_000_000))
-            return "Long. " * (size // 5 + 1)
+            return "x" * (size + 1)  # One token, for the stand-in.
         return None
 
     def run(model):
