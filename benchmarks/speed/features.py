@@ -174,7 +174,7 @@ def _settings(user: User, ids: SimpleNamespace, size: Size) -> Iterator[Row]:
     yield Row("Models and pools", pages, "models/", "models list")
     yield Row("Prompts", ["/prompts/", "/prompts/clinical/"])
     yield Row("Accounts", ["/account/", "/accounts/", "/sign-in/", "/links/"], command="account --token")
-    yield Row("The API’s reference", ["/api/docs/"], "openapi.json", "--help")
+    yield Row("The API’s reference, and `--help`", ["/api/docs/"], "openapi.json", "--help")
     yield Row("The audit log", "/audit-log/")
     yield Row("Export the audit log", "/audit-log/export.csv")
     yield Row("Workers and health", ["/runs/workers/", "/health/"], "workers/")
