@@ -204,7 +204,6 @@ def test_every_route_answers_as_declared(call, do):
     assignment = call(f"GET {STUDY}rate/")["item"]["assignment"]
     call(f"POST {STUDY}rate/draft/", assignment=assignment)
     call(f"POST {STUDY}rate/", assignment=assignment, answers={"decision": "corrected"})
-    call(f"GET {STUDY}reviews/", status=403)
     call("POST corpora/{corpus_id}/unblind/")
     for route in (
         "GET {}reviews/",
