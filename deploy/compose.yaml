@@ -48,8 +48,14 @@ services:
   database:
     image: postgres:15
     restart: unless-stopped
-    # By default it would log a failed statement, and the row that broke a constraint.
-    command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
+    command:
+      - postgres
+      # By default it would log a failed statement, and the row that broke a constraint.
+      - --log_min_error_statement=panic
+      - --log_error_verbosity=terse
+      # A machine that loses power in a transaction would hold its locks for hours.
+      - --tcp_keepalives_idle=60
+      - --tcp_keepalives_interval=10
     environment:
       POSTGRES_USER: secondread
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
@@ -62,7 +68,7 @@ services:
   broker:
     image: redis:7
     restart: unless-stopped
-    # Messages hold only ids, and a lost one is sent again.
+    # A message only wakes a worker, so none need be kept.
     command: [redis-server, --save, ""]
 
 volumes:

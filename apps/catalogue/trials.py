@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
+from django.apps import apps
 from django.contrib.auth.models import User
 from django.db import DatabaseError, connection, transaction
 from django.db.models import QuerySet
@@ -84,7 +85,7 @@ def ask(name: str, *, user: User) -> None:
         adding.check_may_manage(adding.Kind.ENDPOINT, user)
     if (last := last_trials().get(name)) and last.state == Trial.State.RUNNING:
         return
-    trial = create(name, queue="" if is_endpoint else "gpu" if has_large_gpu() else "cpu")
+    trial = create(name, queue="" if is_endpoint else "gpu" if _has_gpu() else "cpu")
 
     def begin() -> None:
         if trial.queue:
@@ -93,6 +94,11 @@ def ask(name: str, *, user: User) -> None:
             _in_thread(partial(perform, trial.id))
 
     transaction.on_commit(begin, robust=True)
+
+
+def _has_gpu() -> bool:
+    """Here, or on a worker's machine. Workers belong to an app that imports this one."""
+    return has_large_gpu() or apps.get_model("pipeline", "Worker").objects.filter(has_gpu=True).exists()
 
 
 @transaction.atomic
