@@ -22,9 +22,9 @@ from apps.pipeline.api import RunSerializer
 from apps.pipeline.comparing import report as comparison
 from apps.pipeline.comparing.api import WorkSerializer
 from apps.pipeline.estimates import RunEstimate
-from apps.pipeline.staffing import Staffing
 from apps.pipeline.experiments import report as tables
 from apps.pipeline.question_api import PairEditsSerializer, StandingEditsSerializer
+from apps.pipeline.staffing import Staffing
 from apps.site.openapi import (
     abstracts,
     audit_results,
