@@ -37,6 +37,9 @@ class Tracker:
         self.usage: Counter[str] = Counter()
         self._written = self._booked = self._shard_started = time.monotonic()
         self._stage: dict[str, Any] = {}
+        self._stage_began = self._written, 0
+        """When, and with how much already done."""
+        self._stage_ends = 0.0
         self._waiting = self._size = 0
         self._expected: float | None = None
         self._timed: list[tuple[int, float]] = []
@@ -68,6 +71,7 @@ class Tracker:
             self._book()
         elif self._expected is not None and done > self._stage["done"]:  # A step of training.
             self._advanced = True
+        self._time_stage(done, total, anew=changed or done < self._stage["done"])
         self._stage = {"stage": stage, "model": model, "done": done, "total": total}
         if changed:
             self._show()
@@ -79,8 +83,8 @@ class Tracker:
         self._expected = seconds_left
 
     def guess_pace(self) -> None:
-        """As a shard that was timed. This machine's pace says nothing of an endpoint's."""
-        if not Destinations.pinned(pins(self.run)).endpoints:
+        """As a shard that was timed. A preset's pace says nothing of an endpoint's, nor of a whole meeting's."""
+        if self.run.method != Run.Method.MEETING and not Destinations.pinned(pins(self.run)).endpoints:
             preset = PRESETS.get(self.run.preset)
             self._guess = [(4, 4 * (preset.seconds if preset else _GUESS))]
 
@@ -133,6 +137,13 @@ class Tracker:
         if self._stage:
             self._ledger.book(self._stage["stage"], self._stage["model"], self.usage, seconds)
 
+    def _time_stage(self, done: int, total: int, *, anew: bool) -> None:
+        now, (began, before) = time.monotonic(), self._stage_began
+        if anew:
+            self._stage_began, self._stage_ends = (now, done), now
+        elif done > self._stage["done"]:
+            self._stage_ends = now + (now - began) / (done - before) * (total - done)
+
     def _pace(self, first: list[tuple[int, float]]) -> float | None:
         """Seconds per dialogue. `first` stands in until a second shard has been timed."""
         timed = self._timed[1:] or first
@@ -141,8 +152,12 @@ class Tracker:
     def _seconds_left(self) -> int | None:
         if self._expected is not None:
             return round(self._expected)
-        if not self._waiting or not (pace := self._pace([*self._timed, *self._guess])):
+        if not self._waiting:
             return None
+        in_stage = max(0.0, self._stage_ends - time.monotonic())
+        if not (pace := self._pace([*self._timed, *self._guess])):
+            return round(in_stage) if in_stage and self._waiting <= self._size else None
         together = 1 / pace + sum(1 / (other.pace or pace) for other in self.others)
         expected, spent = max(self._waiting / together, self._size * pace), time.monotonic() - self._shard_started
-        return round(max(expected - spent, 0.1 * spent))
+        after = max(0, self._waiting - self._size) / together
+        return round(max(expected - spent, after + in_stage, 0.1 * spent))

@@ -3,6 +3,7 @@
 import json
 import os
 from datetime import timedelta
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -172,6 +173,17 @@ def test_a_worker_that_cannot_do_a_run_leaves_it_to_the_others(fault, queue, do,
     assert {"memory": "90 GB", "library": "versions are not"}[fault] in other.refusals[str(run.id)]
     page = owner.get("/runs/workers/").text
     assert "left it to the others" in page and "90 GB" not in page
+
+
+def test_a_meeting_s_time_left_goes_by_the_parts_that_are_done(queue, worker, monkeypatch):
+    run, clock = queue("meeting", count=1), SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr("apps.pipeline.tracking.time", clock)
+    (tracker := Tracker(claims.take(run.id, worker))).guess_pace()
+    tracker.start_shard(1, 1)
+    for now, done, left in ((10, 0, None), (130, 1, 480), (190, 1, 420), (310, 2, 450)):
+        clock.monotonic = lambda now=now: now
+        tracker.report("Writing summaries", "keeps-1", done, 5)
+        assert now_of(run).progress["seconds_left"] == left
 
 
 def test_the_pages_show_both_workers_and_the_time_left_allows_for_both(queue, worker, other, owner, api):
