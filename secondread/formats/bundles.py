@@ -42,6 +42,8 @@ class Bundle:
     """Each timed transcript, with its file of speakers."""
     recordings: list[Member]
     left_out: list[str]
+    namesakes: list[str]
+    """Transcripts that were left out for a better form of the same name."""
 
 
 def gather(given: Iterable[Source | Path]) -> Bundle:
@@ -69,14 +71,16 @@ def gather(given: Iterable[Source | Path]) -> Bundle:
         cause = _("says who speaks when, but not what they say. Give {name}.srt with it.")
         raise located(cause.format(name=alone.stem), alone.name)
 
-    files, left_out = [], []
+    files, left_out, namesakes = [], [], []
     for place, member in enumerate(members):
         transcript = transcripts.get(_id(member).casefold())
         if member.suffix in (_SPEAKERS, *audio.TYPES) or (transcript and transcript.suffix == member.suffix):
             continue
         # Whisper writes each transcript in several forms, side by side, and Teams offers two.
         stray = member.suffix in TRANSCRIPTS or (place >= len(named) and (member.suffix not in _OTHERS or transcript))
-        if stray or ((found or len(members) > 1) and _is_paperwork(member)):
+        if transcript and member.suffix in TRANSCRIPTS:
+            namesakes.append(member.path.name)
+        elif stray or ((found or len(members) > 1) and _is_paperwork(member)):
             left_out.append(member.path.name)
         else:
             files.append(member.read())
@@ -86,7 +90,7 @@ def gather(given: Iterable[Source | Path]) -> Bundle:
     # Each table keeps its latest rows in memory, which is all of a small one.
     held = [source for source in files if source.suffix in (*TEXT_SUFFIXES, ".xlsx") or source.size < limits.DOCUMENT]
     check_together([*held, *(source for call in calls for source in call if source)], limits.HELD)
-    return Bundle(files, calls, [*recordings.values()], left_out)
+    return Bundle(files, calls, [*recordings.values()], left_out, namesakes)
 
 
 def read_bundle(bundle: Bundle, options: Options) -> tuple[list[Checked], list[str]]:
@@ -115,14 +119,14 @@ def read_bundle(bundle: Bundle, options: Options) -> tuple[list[Checked], list[s
         Checked(source, partial(iter, [[dialogue]]), 1)
         for (source, _rttm), dialogue in zip(bundle.calls, with_languages(dialogues), strict=True)
     ]
-    return sorted([*files, *calls], key=lambda one: not one.has_turns), _notes(bundle.left_out, unnamed, unsure)
+    return sorted([*files, *calls], key=lambda one: not one.has_turns), _notes(bundle, unnamed, unsure)
 
 
 def _place(name: str, line: int) -> str:
     return _("{file} (line {line})").format(file=name, line=line)
 
 
-def _notes(left_out: list[str], unnamed: Sequence[tuple[str, bool]], unsure: list[str]) -> list[str]:
+def _notes(bundle: Bundle, unnamed: Sequence[tuple[str, bool]], unsure: list[str]) -> list[str]:
     prefixed, silent = ([name for name, named in unnamed if named == wanted] for wanted in (True, False))
     notes = [
         (silent, ngettext("{names} has no .rttm, so its turns have no speakers.",
@@ -130,7 +134,8 @@ def _notes(left_out: list[str], unnamed: Sequence[tuple[str, bool]], unsure: lis
         (prefixed, ngettext("{names} has no .rttm, so its speakers come from its text.",
                             "{names} have no .rttm, so their speakers come from their text.", len(prefixed))),
         (unsure, _("The .rttm gives no one clear speaker for {names}.")),
-        (left_out, _("Left out: {names}.")),
+        (bundle.namesakes, _("Left out, as another transcript has the same name: {names}.")),
+        (bundle.left_out, _("Left out: {names}.")),
     ]  # fmt: skip
     return [note.format(names=listed(names, _NAMES_SHOWN)) for names, note in notes if names]
 

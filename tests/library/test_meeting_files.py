@@ -164,7 +164,7 @@ def test_a_zip_gives_each_meeting_once_and_leaves_other_word_files_out():
     files |= {"e.docx": docx("About these calls"), "e.csv": "id,dialogue\ne,Jo: Hi."}
     dialogues, notes = read({"all.zip": zipped(files)})
     assert [dialogue.id for dialogue in dialogues] == ["e", "a", "b", "c", "d"]
-    assert notes[-1] == "Left out: a.docx, c.vtt and e.docx."
+    assert notes[-2:] == ["Left out, as another transcript has the same name: a.docx and c.vtt.", "Left out: e.docx."]
 
 
 def test_qmsum_has_its_general_answer_as_the_reference_and_keeps_the_rest():
