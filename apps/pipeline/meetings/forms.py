@@ -28,7 +28,7 @@ _AIMS = {
     "summary": _("A summary of each meeting"),
     "quick": _("A quicker summary, for which the model reads only chosen passages"),
     "compare": _("A comparison of ways to choose passages"),
-    "thesis": _("The thesis’s comparison"),
+    "thesis": _("The comparison in Huang’s thesis (2023), which trains many models"),
 }
 
 

@@ -38,7 +38,7 @@ class MeetingWork(ExperimentWork):
         if self._trains(model):
             generators = self._generators(model, reader)
         else:
-            self._experiment.notes.append(_("The model was not trained."))
+            self._experiment.notes.append(_("The model is used as it comes, with no training on this corpus."))
             generators = Generators({Generator(Training.NONE): model}, instructed=not self._is_encoder_decoder(model))
         self._meetings = Meetings(pool, settings, reader, generators, tracker.report)
         self._systems = {variant.name: self._system(variant, generators) for variant in self._meetings.variants}
