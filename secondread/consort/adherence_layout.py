@@ -40,8 +40,8 @@ def progress(found: Report) -> str:
     counts = found["abstracts"]
     said = _("Review of {abstracts}. Finished: {finished}. In dispute: {disputed}. Waiting for reviewers: {pending}.")
     empty = ngettext(
-        "{n} record of the corpus has no abstract, and is not scored.",
-        "{n} records of the corpus have no abstract, and are not scored.",
+        "The corpus also has {n} record with no abstract, which is not scored.",
+        "The corpus also has {n} records with no abstract, which are not scored.",
         counts["without_abstract"],
     )
     return sentences(

@@ -147,8 +147,10 @@ def test_an_expert_keeps_their_signed_reports_once_the_study_closes(review_study
     url = f"{doctor.url}{doctor.page.fields['assignment']}/"
     doctor.sign("approved")
     unsigned = f"{doctor.url}{doctor.page.fields['assignment']}/"
+    history = f"/studies/{study.id}/history/"
+    assert history in doctor.get(url).source
     studies.set_closed(study, True)
-    assert url in doctor.get(f"/studies/{study.id}/history/").source
+    assert url in doctor.get(history).source
     assert "Signed by Expert 1" in doctor.get(url).text
     assert [doctor.client.get(url + ending).status_code for ending in ("report.txt", "amend/")] == [200, 404]
     assert "This study has closed" in doctor.get(unsigned).text

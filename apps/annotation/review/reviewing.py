@@ -32,10 +32,11 @@ def show(request: HttpRequest, rater: Rater, assignment: Assignment, error: User
     review, saved = pages.version_of(request, assignment), assignment.worksheet
     context = {
         "files": reverse("revisit", args=[rater.study_id, assignment.id]),
+        "history_url": reverse("history", args=[rater.study_id]),
         "unsigned": bool(saved.history) and saved.work != assignment.reviews.latest("version").work,
     }
     if rater.study.closed_at:
-        context |= {"history_url": reverse("history", args=[rater.study_id]), "unsigned": False}
+        context["unsigned"] = False
     else:
         context["amend"] = reverse("amend", args=[rater.study_id, assignment.id])
     return pages.signed_page(request, rater.study, review, context, blind=True)
