@@ -11,6 +11,8 @@ from secondread.records import Dialogue, Turn, transcript
 
 PASSAGE_LENGTH = 300
 _NAME_LENGTH = 5
+_NOISES = re.compile(r"\{(?:vocalsound|nonvocalsound|disfmarker|gap|pause|comment)\} ?")
+"""QMSum's marks. A small model copies them into its summary."""
 
 
 class Piece(NamedTuple):
@@ -35,7 +37,7 @@ class Meeting:
         """One speaker's pieces in a row are one turn, as subtitles name them anew at every line."""
         turns, pieces = self.dialogue.turns, (piece for place in passages for piece in self.passages[place])
         return [
-            {"speaker": speaker, "text": " ".join(turns[p.turn]["text"][p.start : p.end] for p in own)}
+            {"speaker": speaker, "text": _NOISES.sub("", " ".join(turns[p.turn]["text"][p.start : p.end] for p in own))}
             for speaker, own in groupby(pieces, lambda piece: turns[piece.turn]["speaker"])
         ]
 
@@ -80,7 +82,7 @@ def _pieces(place: int, text: str, length: int) -> Iterator[Piece]:
     for match in re.finditer(
         rf"{up_to}\Z|{up_to}(?:(?<=[.!?…])(?=\s)|(?<=[。！？]))|{up_to}(?=\s)|{up_to}", text, re.S
     ):
-        if any(map(str.isalnum, match[0])):
+        if any(map(str.isalnum, _NOISES.sub("", match[0]))):
             yield Piece(place, *match.span())
 
 

@@ -210,6 +210,11 @@ def test_a_model_is_told_when_it_has_only_a_part():
     assert ["an excerpt from a longer meeting" in request.prompt for request in requests] == [True] * 4 + [False]
 
 
+def test_a_model_does_not_read_the_marks_for_noises():
+    _outcomes, [request] = run([dialogue(["{vocalsound}", "We {disfmarker} we pick {red}."])])
+    assert request.prompt.splitlines()[0].endswith(": We we pick {red}.")
+
+
 def test_a_preamble_about_the_excerpt_is_dropped():
     assert prompts.without_preamble("The points of the excerpt are:\nCosts: too high.") == "Costs: too high."
     assert prompts.without_preamble("Costs: too high. Read the excerpt: p. 3").startswith("Costs:")
