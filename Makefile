@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-services fuzz dump lint messages
+.PHONY: install demo test test-system test-services fuzz dump lint messages
 
 install: .venv/installed
 
@@ -19,14 +19,21 @@ demo: install
 	-npm install --prefix .venv --no-save --no-audit --no-fund axe-core@4.14.1
 
 # Each of the two test processes gets one core.
-test: install .venv/node_modules/axe-core
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+WHOLE_SYSTEM := tests/apps/test_accessibility.py tests/browser tests/system
+
+test: install
+	$(PYTEST) $(addprefix --ignore ,$(WHOLE_SYSTEM))
+
+# Those that start real servers and workers, or Chromium.
+test-system: install .venv/node_modules/axe-core
+	$(PYTEST) $(WHOLE_SYSTEM)
 
 # The app's tests on real PostgreSQL and Redis servers, which they start. These would learn nothing there, or are SQLite's.
 NOT_ON_SERVICES := apps/test_accessibility.py apps/test_languages.py system/test_resume.py system/test_upgrade.py \
 	system/test_full_disk.py
 test-services: install
-	TEST_SERVICES=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --reuse-db \
+	TEST_SERVICES=1 $(PYTEST) --no-loadscope-reorder --reuse-db \
 		tests/system tests/apps $(addprefix --ignore tests/,$(NOT_ON_SERVICES)) -k "not (browser or wheel)"
 
 # schemathesis against every API route, in process.

@@ -165,7 +165,7 @@ def fetch_pages(owner, load, graded_study, visitor, do):
 
 def test_no_page_has_a_serious_finding(owner, load, graded_study, visitor, do):
     if not AXE.exists():
-        lacking("axe-core is missing; `make test` fetches it where there is npm")
+        lacking("axe-core is missing; `make test-system` fetches it where there is npm")
     pages = fetch_pages(owner, load, graded_study, visitor, do)
     folder = settings.ROOT / "templates"
     whole = {str(p.relative_to(folder)) for p in folder.rglob("*.html") if re.match(r"{% extends|<!doc", p.read_text())}

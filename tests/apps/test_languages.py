@@ -24,7 +24,7 @@ CATALOGUE = LOCALE / "fr" / "LC_MESSAGES" / "django.po"
 FRENCH = {"Accept-Language": "fr-CA,fr;q=0.9,en;q=0.5"}
 # What only a command prints, and what a worker logs or stores about a model.
 NEVER_IN_A_REQUEST = re.compile(
-    r"/management/|^apps/consort/terminal/"
+    r"/management/|^apps/consort/terminal/|^apps/site/backup/"
     r"|^apps/(annotation/arguments|core/(commands|home)|pipeline/following|site/server)\.py"
 )
 
