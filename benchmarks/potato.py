@@ -4,9 +4,10 @@ import json
 import re
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
-from benchmarks.raters import Client, Rater, in_chromium, over_http
+from benchmarks.raters import Client, Rater, Refused, in_chromium, over_http
 from secondread.formats.turns import parse_turns
 from tests import samples
 from tests.chromium import chromium
@@ -72,20 +73,26 @@ def _in_chromium(port: int) -> dict[str, float]:
 
 def _rater(port: int, name: str) -> Rater:
     def current() -> str:
-        return json.loads(
-            re.findall(r'(?s)<script[^>]*id="instance_data"[^>]*>(.*?)</script>', client.send("/annotate"))[0]
-        )["id"]
+        page = client.send("/annotate")
+        return json.loads(re.findall(r'(?s)<script[^>]*id="instance_data"[^>]*>(.*?)</script>', page)[0])["id"]
 
     client = Client(port)
     client.send("/register", form=_account(name))
-    shown = current()
+    shown = ""
 
     def step() -> None:
+        """With many raters, a request fails now and then. That counts as a whole step, in Potato's favour."""
         nonlocal shown
-        answer = {"annotations": {"pref:selection": "A"}, "cleared_schemas": [], "span_annotations": []}
-        client.send("/updateinstance", data={"instance_id": shown} | answer)
-        client.send("/annotate", data={"action": "next_instance", "instance_id": shown}, **{"X-Potato-Navigation": "1"})
-        before, shown = shown, current()
-        assert shown != before
+        try:
+            before, shown = shown or current(), ""
+            answer = {"annotations": {"pref:selection": "A"}, "cleared_schemas": [], "span_annotations": []}
+            client.send("/updateinstance", data={"instance_id": before} | answer)
+            onward = {"action": "next_instance", "instance_id": before}
+            client.send("/annotate", data=onward, **{"X-Potato-Navigation": "1"})
+            shown = current()
+            assert shown != before
+        except Refused as error:
+            print(f"Potato: {error}", file=sys.stderr)
 
+    shown = current()
     return Rater(client, step)

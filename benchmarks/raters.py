@@ -33,6 +33,10 @@ requestAnimationFrame(function look() {
 """
 
 
+class Refused(Exception):
+    pass
+
+
 class Client:
     """The same light client for both, as it shares the processor with the server."""
 
@@ -47,10 +51,12 @@ class Client:
         headers["Cookie"] = "; ".join(self._cookies.values())
         self._connection.request("POST" if body else "GET", path, body, headers)
         response = self._connection.getresponse()
-        assert response.status < 400, (path, response.status)
+        text = response.read().decode()
+        if response.status >= 400:
+            raise Refused(f"{path} gave {response.status}")
         for cookie in response.headers.get_all("Set-Cookie", []):
             self._cookies[cookie.split("=")[0]] = cookie.split(";")[0]
-        return response.read().decode()
+        return text
 
     def rest(self) -> None:
         self._connection.close()
