@@ -121,7 +121,7 @@ def dialogue_line(dialogue: Dialogue) -> dict[str, Any]:
 
 
 def _with_extra(own: dict[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
-    return own | {f"original_{key}" if key in own else key: value for key, value in extra.items()}
+    return own | {f"original_{key}" if key in own else key: value for key, value in extra.items()} if extra else own
 
 
 def json_lines(lines: Iterable[dict[str, Any]]) -> Iterator[str]:

@@ -6,7 +6,10 @@ from functools import partial
 
 import numpy as np
 from django.db import transaction
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from django.utils.translation import gettext_noop
+from pydantic_core import from_json
 
 from apps.corpus.models import Document, Summary
 from apps.pipeline import picks, planning, runs
@@ -33,12 +36,16 @@ class Measured:
         self._scope, self.kind = scope, kind
         stored = Measure.objects.filter(document__in=scope.documents, kind=kind)
         self._figures, self._methods = {}, {}
-        for document, references, figures, method in stored.values_list("document", "references", "figures", "method"):
-            if references == scope.references.get(document):
-                self._figures[document], self._methods[document] = figures, method
+        # Read as text, as this parser takes a third of the time of the field's own.
+        rows = stored.values_list("document", Cast("references", TextField()), Cast("figures", TextField()), "method")
+        for document, references, figures, method in rows:
+            if from_json(references) == scope.references.get(document):
+                self._figures[document], self._methods[document] = from_json(figures), method
+        self._known = {int(summary) for figures in self._figures.values() for summary in figures} - {EMPTY}
 
     def lacking(self, rows: Iterable[Summaries]) -> set[int]:
-        return {d for row in rows for d, summary in row.items() if str(summary) not in self._figures.get(d, ())}
+        unknown = ((d, summary) for row in rows for d, summary in row.items() if summary not in self._known)
+        return {d for d, summary in unknown if str(summary) not in self._figures.get(d, ())}
 
     def figures(self, rows: Sequence[Summaries]) -> np.ndarray:
         """One row's after another's."""

@@ -34,6 +34,8 @@ class Comparison:
         picked = pools.picks_of(scope, self._subpools) if self._subpools and not self._unpicked else []
         self._picked = picked if any(picked) else []
         self._scorable = pools.scorable(scope, self._picked)
+        self.is_outdated = False
+        """Whether `start` has done or begun work that this lacks."""
 
     @cached_property
     def _measured(self) -> dict[str, measures.Measured]:
@@ -51,12 +53,14 @@ class Comparison:
     def start(self, work: str) -> Run | None:
         """Returns the run to wait for, unless the work is done."""
         if work == SUBPOOLS:
+            self.is_outdated = True
             return pools.start(self.scope)
         if work == BERTSCORE and not self.scope.references:
             raise UserError(_("BERTScore needs references, and these dialogues have none."))
         systems = {system for lineup in self._lineups for system in lineup.rows}
         systems.update(self.scope.members(self.scope.run) if self.scope.run and self._picked else ())
         documents = self._lacking(work)
+        self.is_outdated |= bool(documents)
         return measures.start(self.scope, work, documents, {system.id for system in systems}) if documents else None
 
     def document(self, user: User | None) -> dict[str, Any]:

@@ -29,11 +29,17 @@ class Command(commands.Command):
 
     def handle(self, **options: Any) -> None:
         corpus, choice = corpus_named(options["corpus"]), {key: options[key] for key in ("split", "systems", "run")}
+        comparison = report.Comparison(Scope(corpus, **choice))
         for work in (report.SUBPOOLS, report.OVERLAP, report.BERTSCORE):
             # A run that was under way already may have been for other dialogues.
-            while options.get(work, True) and (run := report.Comparison(Scope(corpus, **choice)).start(work)):
-                following.check_not_stopped(following.attend(run, wait=True, say=self.progress))
-        document = report.Comparison(Scope(corpus, **choice)).document(None)
+            while options.get(work, True):
+                if run := comparison.start(work):
+                    following.check_not_stopped(following.attend(run, wait=True, say=self.progress))
+                if comparison.is_outdated:
+                    comparison = report.Comparison(Scope(corpus, **choice))
+                if not run:
+                    break
+        document = comparison.document(None)
         audit.record(audit.Action.EXPORTED, "compare", corpus=corpus)
         output = options["output"]
         if (suffix := options["format"] or output.rpartition(".")[2].lower()) in ("csv", "tex"):
