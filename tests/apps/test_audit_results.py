@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from urllib.parse import urljoin
 from xml.etree import ElementTree
 
 import openpyxl
@@ -126,6 +127,17 @@ def test_reviews_given_after_revealing_the_answers_are_recorded_as_assisted(api,
         api.post(route, assignment=shown["assignment"], version=0, answers=answers)
     assert len(labels.exposed(study)) == 2
     assert "The exceptions are 2 reviews" in results.report(study)["methods"]
+
+
+@pytest.mark.parametrize(
+    ("route", "assisted"),
+    [("abstracts/", True), ("export/matrix.csv", True), ("../export/ratings.csv", True), ("export/report.txt", False)],
+)
+def test_an_owner_in_mid_review_who_fetches_the_answers_is_recorded_as_assisted(api, route, assisted):
+    study = audited.audit(reviewed=False)
+    api.get(f"studies/{study.id}/rate/")
+    assert api.get(urljoin(at(study), route)[1:]).status_code == 200
+    assert Exposure.objects.exists() == assisted
 
 
 def test_an_abstract_that_an_owner_skipped_stays_hidden_as_they_can_go_back_to_it(api, owner):

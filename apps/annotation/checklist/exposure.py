@@ -66,6 +66,13 @@ def reveal(rater: Rater) -> None:
         _record(rater.study, assignment, before="")
 
 
+def reveal_if_reviewing(reader: Rater) -> None:
+    """For a file or a route that gives every abstract's answers, and so can hide none from an owner in mid-review."""
+    reviewing = reader.id and reader.study.is_audit and not reader.study.closed_at
+    if reviewing and reader.assignments.filter(state=Assignment.State.OPEN).exists():
+        reveal(reader)
+
+
 def last_answered(rater: Rater) -> int | None:
     answered = blind.revisitable(rater).filter(state=Assignment.State.RATED)
     return answered.order_by("saved_at").values_list("id", flat=True).last()

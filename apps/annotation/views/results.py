@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from apps.annotation import documents, exports, results, studies
 from apps.annotation.access import Right, study_page
+from apps.annotation.checklist import exposure
 from apps.annotation.models import Assignment, Item, Rater
 from apps.annotation.stored import pseudonyms
 from apps.annotation.views.waiting import figures_later
@@ -70,6 +71,8 @@ def export(request: HttpRequest, viewer: Rater, name: str) -> HttpResponseBase:
         raise Http404
     content = exports.study_file(viewer.study, name, names=wants_names(request, viewer), everything=_on(request, "all"))
     stem, _, suffix = name.partition(".")
+    if stem != "report" or suffix == "zip":
+        exposure.reveal_if_reviewing(viewer)
     return download(content, name=f"{viewer.study.name} {stem}", suffix=suffix)
 
 

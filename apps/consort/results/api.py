@@ -5,8 +5,9 @@ from rest_framework.response import Response
 
 from apps.annotation.access import Right
 from apps.annotation.api.guard import study_route
+from apps.annotation.checklist import exposure
 from apps.annotation.models import Rater
-from apps.consort.results import checkers, error_analysis, matrix, report, sheets, views
+from apps.consort.results import blinding, checkers, error_analysis, matrix, report, sheets, views
 from apps.core.api import paginated, validated
 
 
@@ -28,12 +29,16 @@ def abstracts(request: Request, viewer: Rater) -> Response:
     audit = views.audit_of(viewer)
     rows = sheets.matrix(audit, checker := audit.source(request.GET.get("source", "")))
     ordered = matrix.ordered(rows, request.GET.get("sort", ""), audit.checklist.codes)
+    exposure.reveal_if_reviewing(viewer)
     return paginated(request, ordered, lambda row: row | {"checker": checker and checker.id})
 
 
 @study_route(Right.READ, "GET")
 def abstract(request: Request, viewer: Rater, document_id: int) -> Response:
     audit = views.audit_of(viewer, only=document_id)
+    if document_id in blinding.unreviewed(viewer):
+        exposure.reveal_if_reviewing(viewer)
+    blinding.record_exposure(viewer, [document_id])
     return Response(matrix.abstract(audit, matrix.verdicts_on(audit)))
 
 

@@ -21,6 +21,8 @@ FILES = (
     *(f"report.{suffix}" for suffix in ("txt", "json", "csv", "xlsx", "tex", "svg")),
     *("adherence.svg", "matrix.csv", "answers.csv", "answers.xlsx", "labels.jsonl"),
 )
+TOTALS = ("report.txt", "report.csv", "report.tex", "report.svg", "adherence.svg")
+"""The files that give no abstract's own answers."""
 
 
 def report(study: Study, *, source: str = "", against: str = "") -> dict[str, Any]:

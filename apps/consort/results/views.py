@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.annotation.access import Right, study_page
+from apps.annotation.checklist import exposure
 from apps.annotation.models import Rater
 from apps.annotation.views.waiting import figures_later
 from apps.consort.results import blinding, checkers, error_analysis, matrix, report, sheets
@@ -129,7 +130,10 @@ def file(request: HttpRequest, viewer: Rater, name: str) -> HttpResponseBase:
         raise Http404
     choice = {key: request.GET.get(key, "") for key in ("source", "against")}
     stem, _dot, suffix = name.partition(".")
-    return download(report.export(viewer.study, name, **choice), name=f"{viewer.study.name} {stem}", suffix=suffix)
+    content = report.export(viewer.study, name, **choice)
+    if name not in report.TOTALS:
+        exposure.reveal_if_reviewing(viewer)
+    return download(content, name=f"{viewer.study.name} {stem}", suffix=suffix)
 
 
 def _frame(request: HttpRequest, viewer: Rater, audit: Audit) -> dict[str, Any]:
