@@ -30,7 +30,7 @@ test-system: install .venv/node_modules/axe-core
 	$(PYTEST) $(WHOLE_SYSTEM)
 
 # The app's tests on real PostgreSQL and Redis servers, which they start. These would learn nothing there, or are SQLite's.
-NOT_ON_SERVICES := apps/test_accessibility.py apps/test_languages.py system/test_resume.py system/test_upgrade.py \
+NOT_ON_SERVICES := apps/test_accessibility.py apps/test_languages.py system/test_upgrade.py \
 	system/test_full_disk.py
 test-services: install
 	TEST_SERVICES=1 $(PYTEST) --no-loadscope-reorder --reuse-db \
