@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from apps.core import audit, commands
+from apps.core import commands
 
 
 class Command(commands.Command):
@@ -17,7 +17,6 @@ class Command(commands.Command):
         from apps.site.backup.restoring import restore
 
         manifest = restore(file, replace=replace)
-        audit.record(audit.Action.CHANGED, f"restore, from {manifest.made_at:%Y-%m-%d %H:%M} UTC")
         self.result(
             {"restored": str(file), "made_at": manifest.made_at, **manifest.counts()},
             f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC ({manifest}).",
