@@ -73,7 +73,7 @@ def check_results(user: Any, study: Study) -> None:
 def _stop(user: User, corpus_id: int) -> None:
     """An owner's script goes on, as nobody calls the API by a slip. It lifts the blind, and the log says so."""
     request = acting.request.get()
-    scripted = request is not None and request.path.startswith("/api/")
+    scripted = request is not None and acting.is_api(request)
     if not (scripted and all(runs_it(user, part.study) for part in blind_parts(user, corpus_id))):
         raise Veiled(corpus_id)
     lift(user, corpus_id)

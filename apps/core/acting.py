@@ -8,6 +8,10 @@ request: ContextVar[HttpRequest | None] = ContextVar("request", default=None)
 """None in a command or a worker."""
 
 
+def is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
 def holds_the_server() -> bool:
     """An administrator, or whoever runs a command."""
     current = request.get()

@@ -44,4 +44,4 @@ def _actor() -> dict[str, str]:
         return {"who": psutil.Process().username(), "via": Via.COMMAND}
     if "who" in (noted := vars(request).get("audit", {})):
         return {"who": noted["who"], "via": noted["via"]}
-    return {"who": request.user.get_username(), "via": Via.TOKEN if request.path.startswith("/api/") else Via.ACCOUNT}
+    return {"who": request.user.get_username(), "via": Via.TOKEN if acting.is_api(request) else Via.ACCOUNT}

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.defaults import bad_request as refused_by_django
 from rest_framework import exceptions, parsers
 
+from apps.core.acting import is_api
 from apps.core.middleware import View
 from secondread import limits
 from secondread.formats.json_records import read_json
@@ -24,7 +25,8 @@ def bounded(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         if (length := _length(request)) <= limits.TYPED:
             return get_response(request)
-        if request.content_type != "multipart/form-data" or not (_is_api(request) or request.user.is_authenticated):
+        # The API's routes find out who is calling before they read the body.
+        if request.content_type != "multipart/form-data" or not (is_api(request) or request.user.is_authenticated):
             return _refusal(request, cause_of(RequestDataTooBig()))
         if length > limits.UPLOAD:
             cause = _("An upload may have {size} MB at most. Send fewer files at a time, or use the command line.")
@@ -39,7 +41,7 @@ def _check_ids(request: HttpRequest, view: View, args: Any, kwargs: dict[str, An
     """A number too large for the database is nothing's id."""
     if all(not isinstance(value, int) or value < 2**63 for value in kwargs.values()):
         return None
-    if _is_api(request):
+    if is_api(request):
         return JsonResponse({"detail": str(exceptions.NotFound.default_detail)}, status=404)
     raise Http404
 
@@ -88,12 +90,7 @@ def _length(request: HttpRequest) -> int:
         return 0
 
 
-def _is_api(request: HttpRequest) -> bool:
-    """Its routes find out who is calling before they read the body."""
-    return request.path_info.startswith("/api/")
-
-
 def _refusal(request: HttpRequest, cause: str) -> HttpResponse:
-    if _is_api(request):
+    if is_api(request):
         return JsonResponse({"detail": cause}, status=413)
     return render(request, "400.html", {"cause": cause}, status=413)

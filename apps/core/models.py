@@ -24,12 +24,12 @@ class Secret(models.Model):
     @classmethod
     def issue(cls, *, expires_at: datetime | None = None, **fields: Any) -> str:
         secret = secrets.token_hex(20)
-        cls._default_manager.create(digest=_digest(secret), expires_at=expires_at, **fields)
+        cls._default_manager.create(digest=hashed(secret), expires_at=expires_at, **fields)
         return secret
 
     @classmethod
     def find(cls, secret: str, **fields: Any) -> Self | None:
-        return cls._default_manager.filter(digest=_digest(secret), **fields).first()
+        return cls._default_manager.filter(digest=hashed(secret), **fields).first()
 
     @property
     def expired(self) -> bool:
@@ -85,5 +85,5 @@ class Event(models.Model):
     what = models.TextField(blank=True, help_text="A path without its query, a command, or a few fixed words.")
 
 
-def _digest(secret: str) -> str:
+def hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -9,6 +9,8 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views.defaults import server_error
 
+from apps.core.acting import is_api
+
 # Past a quota or a size limit, SQLite says only that a write failed.
 _SQLITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
 _POSTGRESQL = "53100"
@@ -32,6 +34,6 @@ def failure_page(request: HttpRequest) -> HttpResponse:
     if not ran_out(sys.exception()):
         return server_error(request)
     said = " ".join([_("This was not saved.")] * (request.method != "GET") + [message()])
-    if request.path.startswith("/api/"):
+    if is_api(request):
         return JsonResponse({"detail": said}, status=507)
     return HttpResponse(render_to_string("507.html", {"said": said}), status=507)

@@ -3,7 +3,6 @@
 A row's key is a hash of its cookie, so that a copy of the database signs nobody in.
 """
 
-import hashlib
 from typing import Any
 
 from django.contrib.sessions.backends import db
@@ -11,6 +10,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from apps.core import prepared
+from apps.core.models import hashed
 
 
 class SessionStore(db.SessionStore):
@@ -34,4 +34,4 @@ class SessionStore(db.SessionStore):
 
 
 def _stored(key: str | None) -> str:
-    return hashlib.sha256((key or "").encode(errors="replace")).hexdigest()[:40]
+    return hashed(key or "")[:40]

@@ -11,14 +11,13 @@ from django.contrib.auth.views import LoginView
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.core import accounts, audit, guessing
 from apps.core.home import site_address
 from apps.core.models import Token
-from apps.core.web import researcher
+from apps.core.web import own_path, researcher
 
 
 class SignInForm(AuthenticationForm):
@@ -64,9 +63,8 @@ def enter(request: HttpRequest, secret: str) -> HttpResponse:
         return render(request, "core/enter.html", {"account": user})
     login(request, user)
     request.session["by_link"] = True
-    then = request.GET.get("next", "")
-    own = then.startswith("/") and url_has_allowed_host_and_scheme(then, None)
-    return _signed_in(redirect(then if own else "home"), user.username, "sign-in link")
+    then = own_path(request.GET.get("next", ""))
+    return _signed_in(redirect(then or "home"), user.username, "sign-in link")
 
 
 def account(request: HttpRequest, new_token: str = "") -> HttpResponse:

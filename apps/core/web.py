@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.middleware.gzip import GZipMiddleware
-from django.utils.http import content_disposition_header
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 from django.utils.text import slugify
 from django.utils.translation import override
 
@@ -70,6 +70,11 @@ def researcher(request: HttpRequest) -> User:
 def whole_number(text: str | None) -> int:
     """An id from a query or a hidden field. Anything else is 0, which is nothing's id."""
     return int(text) if text and text.isdecimal() and len(text) < 19 else 0
+
+
+def own_path(address: str) -> str:
+    """Where a visitor asks to go next, if it is a path on this site. Otherwise nothing."""
+    return address if address.startswith("/") and url_has_allowed_host_and_scheme(address, None) else ""
 
 
 def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page:

@@ -128,7 +128,7 @@ def _log(request: HttpRequest, response: HttpResponseBase) -> None:
 
 def _action(request: HttpRequest, response: HttpResponseBase, *, named: bool) -> str | None:
     status, reading = response.status_code, request.method in ("GET", "HEAD")
-    page = not request.path.startswith("/api/")
+    page = not acting.is_api(request)
     if status == 403:
         return Action.REFUSED
     if request.method == "OPTIONS" or (status >= 400 and not (page and status in (409, 422))):

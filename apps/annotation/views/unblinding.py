@@ -2,7 +2,6 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -10,7 +9,7 @@ from rest_framework.response import Response
 
 from apps.annotation import veil
 from apps.core import audit
-from apps.core.web import researcher
+from apps.core.web import own_path, researcher
 from apps.corpus.models import Corpus
 
 
@@ -20,7 +19,7 @@ from apps.corpus.models import Corpus
 def page(request: HttpRequest, corpus_id: int) -> HttpResponse:
     corpus, back = get_object_or_404(Corpus, id=corpus_id), request.POST.get("next", "")
     veil.lift(researcher(request), corpus.id)
-    return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else corpus)
+    return redirect(own_path(back) or corpus)
 
 
 @audit.unlogged

@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -17,7 +16,7 @@ from apps.annotation.models import Rater
 from apps.annotation.views.waiting import figures_later
 from apps.consort.results import blinding, checkers, error_analysis, matrix, report, sheets
 from apps.consort.results.audit import REVIEWERS, Audit
-from apps.core.web import download, errors_as_messages, page_of, whole_number
+from apps.core.web import download, errors_as_messages, own_path, page_of, whole_number
 from secondread.consort import adherence_layout
 
 _FIRST_ROWS = 15
@@ -114,8 +113,7 @@ def analyse(request: HttpRequest, viewer: Rater, checker_id: int) -> HttpRespons
 def reveal(request: HttpRequest, viewer: Rater) -> HttpResponse:
     blinding.set_revealed(request, viewer, "hide" not in request.POST)
     back = request.POST.get("back", "")
-    safe = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
-    return redirect(back if safe else reverse("audit-results", args=[viewer.study_id]))
+    return redirect(own_path(back) or reverse("audit-results", args=[viewer.study_id]))
 
 
 @study_page(Right.READ)
