@@ -1,3 +1,5 @@
+import random
+import secrets
 from pathlib import Path
 
 import dj_database_url
@@ -16,6 +18,13 @@ hypothesis.settings.register_profile("thorough", max_examples=2500)
 @pytest.fixture(scope="session", autouse=True)
 def _home():
     create_home()
+
+
+@pytest.fixture(autouse=True)
+def _same_dice(monkeypatch):
+    """Seats, sides and Django's tokens are the same at every run, so none spells a searched-for word by chance."""
+    random.seed(0)
+    monkeypatch.setattr(secrets, "choice", random.Random(0).choice)
 
 
 @pytest.fixture(scope="session")

@@ -96,7 +96,7 @@ def test_an_abstracts_page_has_everyones_answers_under_pseudonyms(audit, api, vi
 
 def test_an_owner_sees_nothing_of_an_abstract_that_they_could_review_until_they_ask(audit, owner, visitor):
     address, hidden = at(audit, f"abstracts/{documents(audit)[4]}/"), "Hidden until you have reviewed it"
-    assert not re.search("never written|<mark|R1", owner.get(address).text)
+    assert not re.search(r"never written|<mark|\bR1\b", owner.get(address).text)
     assert owner.get(at(audit, "?source=talker")).text.count(hidden) == 2
     assert hidden not in visitor(audit, role="analyst").client.get(at(audit, "?source=talker")).text
     assert "never written" in owner.post(at(audit, "reveal/"), {"back": address}, follow=True).text

@@ -172,7 +172,7 @@ def test_verdicts_are_hidden_until_opened_and_a_later_change_is_recorded(make_au
     assert "0 yes, 2 no, 1 N/A" in fetched[-1]
     assert linked.post(f"studies/{study.id}/rate/{theirs[0]}/verdicts/").status_code == 409
     assert not re.search(
-        "own words|<mark|data-criteria|suggested|confidence|99",
+        r"own words|<mark|data-criteria|suggested|confidence|\b0\.99|\b99%",
         re.sub('value="[^"]*"|data-draft.*', "", "".join(fetched)),
     )
     assert not Exposure.objects.exists()
@@ -239,7 +239,7 @@ def test_a_label_is_final_once_agreed_or_adjudicated(make_audit, visitor):
     judge.url = f"/studies/{study.id}/adjudicate/"
     page = judge.get().source
     assert order(page) == ["4.b", "comment", "1"] and page.count(" checked") == 1
-    assert "N/A <b>×1</b>" in page and not re.search("Rater 1|R1|own words", page)
+    assert "N/A <b>×1</b>" in page and not re.search(r"Rater 1|\bR1\b|own words", page)
     assert "Trial 2" in judge.post(**fields("yes na no")).source
     assert labels.final(study)[b] == {"1": True, "comment": False}
     assert labels.by_reviewer(study)["R1"][b] == dict.fromkeys(CODES, True)
