@@ -1,43 +1,21 @@
 """Settles the items on which raters disagree. An adjudicator sees how many gave each answer, never who."""
 
 import random
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
-from functools import lru_cache
-from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from apps.annotation import answers, blind, people
-from apps.annotation.answers import Judgment
 from apps.annotation.checklist import marks
 from apps.annotation.design import design_of
-from apps.annotation.models import Adjudication, Answer, Assignment, Item, Question, Rater, Revision, Study
+from apps.annotation.disagreements import Disagreement, differ, in_ratings, tallies_of, widest_first
+from apps.annotation.models import Adjudication, Assignment, Item, Rater, Study
 from apps.annotation.rating import Conflict, Submission, checked_comment
 from apps.core import audit, sql
-from secondread.agreement.ratings import Kind
-
-Tallies = dict[int, Counter[Judgment]]
-"""By question id."""
-_Disagreement = tuple[int, float, list[str]]
-"""The first three fields of a `Dispute`."""
-_Raters = tuple[tuple[int, int], ...]
-"""The id of each person who counts, and how many items they have rated."""
-
-
-class _State(NamedTuple):
-    """Differs whenever a study's answers do: each new one is counted, and each change leaves a `Revision`."""
-
-    created_at: datetime
-    revision: int
-    raters: _Raters
-    changes: int
 
 
 @dataclass(frozen=True)
@@ -74,40 +52,19 @@ def _disputes(study: Study) -> Iterator[Dispute]:
     settled: Collection[int]
     if study.is_audit:
         sheets = marks.sheets(study)
-        found, settled = _ordered(_in_audit(study, sheets)), marks.settled(study, sheets)
+        found, settled = widest_first(_in_audit(study, sheets)), marks.settled(study, sheets)
     else:
-        found = _in_ratings(study, _state(study))
+        found = in_ratings(study)
         settled = set(Adjudication.objects.filter(item__study=study).values_list("item", flat=True))
     yield from (Dispute(item, apart, [*names], item in settled) for item, apart, names in found if item not in waiting)
 
 
-def _ordered(found: Iterable[_Disagreement]) -> list[_Disagreement]:
-    return sorted(found, key=lambda each: (-round(each[1], 9), each[0]))
-
-
-def _state(study: Study) -> _State:
-    own = Assignment.objects.filter(id=OuterRef("assignment"), rater__study=study)
-    return _State(study.created_at, study.revision, _counting(study), Revision.objects.filter(Exists(own)).count())
-
-
-@lru_cache(maxsize=4)
-def _in_ratings(study: Study, state: _State) -> list[_Disagreement]:
-    """Each step of adjudication needs them all, so a process works them out once for each state of the answers."""
-    questions, found = {question.id: question for question in design_of(study).questions}, []
-    for item, tallies in _tallies(study, study.items.filter(use=Item.Use.RATED), state.raters).items():
-        if _differ(tallies):
-            names = [questions[question].name for question, tally in sorted(tallies.items()) if len(tally) > 1]
-            apart = sum(_distance(questions[question], tally) for question, tally in tallies.items()) / len(tallies)
-            found.append((item, apart, names))
-    return _ordered(found)
-
-
-def _in_audit(study: Study, sheets: Mapping[int, list[marks.Sheet]]) -> Iterator[_Disagreement]:
+def _in_audit(study: Study, sheets: Mapping[int, list[marks.Sheet]]) -> Iterator[Disagreement]:
     codes = [question.name for question in design_of(study).questions]
     for item, own in sheets.items():
         if marks.differ(own):
             apart, places = marks.disagreement(own)
-            yield item, apart, [codes[place] for place in sorted(places)]
+            yield Disagreement(item, apart, [codes[place] for place in sorted(places)])
 
 
 def next_case(study: Study) -> Case | None:
@@ -118,7 +75,7 @@ def case(study: Study, item_id: int) -> Case | None:
     if study.is_review or item_id in _waiting(study):
         return None
     items = study.items.filter(id=item_id, use=Item.Use.RATED)
-    if (item := items.first()) is None or not _differ(tallies := _tallies(study, items)[item.id]):
+    if (item := items.first()) is None or not differ(tallies := tallies_of(study, items)[item.id]):
         return None
     order = sorted(item.slots.values_list("id", flat=True))
     random.Random(salted_hmac("adjudication", str(item.id)).digest()).shuffle(order)
@@ -189,12 +146,8 @@ def standing(study: Study) -> Mapping[int, Adjudication]:
     if study.is_audit:
         ids = marks.settled(study, marks.sheets(study))
         return {each.item_id: each for each in settled.order_by("id") if ids.get(each.item_id) == each.id}
-    tallies = _tallies(study, Item.objects.filter(id__in=settled.values("item")))
-    return {each.item_id: each for each in settled.order_by("id") if _differ(tallies[each.item_id])}
-
-
-def _differ(tallies: Tallies) -> bool:
-    return any(len(tally) > 1 for tally in tallies.values())
+    tallies = tallies_of(study, Item.objects.filter(id__in=settled.values("item")))
+    return {each.item_id: each for each in settled.order_by("id") if differ(tallies[each.item_id])}
 
 
 def _waiting(study: Study) -> set[int]:
@@ -206,35 +159,3 @@ def _waiting(study: Study) -> set[int]:
         WHERE study_id = %s AND state = 'open'
     """
     return set() if study.closed_at else set(sql.column(statement, study.id, study.id))
-
-
-def _counting(study: Study) -> _Raters:
-    return tuple(study.raters.filter(excluded=False).exclude(role=Rater.Role.MODEL).values_list("id", "rated"))
-
-
-def _tallies(study: Study, items: QuerySet[Item], raters: _Raters | None = None) -> dict[int, Tallies]:
-    """ "Cannot judge" is no answer here, but in an audit, where one person's word must not become the final label."""
-    given = Answer.objects.filter(assignment__item__in=items)
-    if not study.is_audit:
-        given = given.exclude(slot=None, value="")
-    counting, judgments = dict(_counting(study) if raters is None else raters), defaultdict(list)
-    rows = given.values_list("assignment__item", "assignment__rater", "question", "slot", "value")
-    for item, rater, question, slot, value in rows:
-        if rater in counting:
-            judgments[item, question, rater].append((slot, value))
-    tallies: dict[int, Tallies] = defaultdict(lambda: defaultdict(Counter))
-    for (item, question, _rater), own in judgments.items():
-        tallies[item][question][tuple(sorted(own))] += 1
-    return tallies
-
-
-def _distance(question: Question, tally: Counter[Judgment]) -> float:
-    def apart(a: Judgment, b: Judgment) -> float:
-        if question.kind == Kind.SCALE:
-            return abs(question.values.index(a[0][1]) - question.values.index(b[0][1])) / (len(question.values) - 1)
-        if question.kind == Kind.PREFERENCE:
-            return 1 if a[0][0] and b[0][0] else 0.5
-        return len(set(a) - set(b)) / len(a)
-
-    pairs = tally.total() * (tally.total() - 1) / 2
-    return sum(apart(a, b) * tally[a] * tally[b] for a, b in combinations(tally, 2)) / max(pairs, 1)

@@ -1,11 +1,12 @@
 """The dashboard, exclusions and adjudication."""
 
 import json
+import random
 import re
 
 import pytest
 
-from apps.annotation import exclusion, exports, monitoring, results
+from apps.annotation import disagreements, exclusion, exports, monitoring, results
 from apps.annotation.models import Adjudication, Assignment
 from apps.annotation.studies import set_closed
 from secondread.errors import UserError
@@ -155,3 +156,17 @@ def test_disputes_follow_every_change_in_the_answers(make_study, visitor, api):
     assert disputed() == [1]
     exclusion.restore(third.rater)
     assert disputed() == [pytest.approx(2 / 3)]
+
+
+def test_disputes_that_are_kept_up_to_date_equal_those_worked_out_afresh(make_study, visitor, monkeypatch):
+    study, dice, read = make_study(items=8, raters_per_item=3), random.Random(1), []
+    raters, tallies = [visitor(study) for _ in range(3)], disagreements._tallies
+    monkeypatch.setattr(disagreements, "_tallies", lambda *given: read.append(len(given[1])) or tallies(*given))
+    while waiting := [rater for rater in raters if rater.page.has_item]:
+        rater = dice.choice(waiting)
+        shown = rater.page
+        for version in range(dice.randint(1, 2)):
+            assert rater.post(shown, preference=dice.choice(["A", "B", "tie"]), version=version).status == 200
+            kept = disagreements.in_ratings(study)
+            assert kept == disagreements._Kept(frozenset()).up_to_date(study)
+    assert len(kept) > 4 and read.count(1) >= 23
