@@ -7,7 +7,8 @@ from itertools import count, islice
 from typing import Any, TypeVar
 
 from django.db import transaction
-from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, pgettext
 
@@ -138,6 +139,11 @@ def systems(corpus: Corpus) -> QuerySet[System]:
     """Those with at least one summary."""
     own = Summary.objects.filter(system=OuterRef("id"))
     return corpus.systems.filter(Exists(own)).annotate(size=sql.counted(own)).order_by("id")
+
+
+def text_hashes(documents: QuerySet[Document]) -> Iterator[tuple[int, int]]:
+    """Each one's id, and a number that its copies share within this process."""
+    return ((id_, hash(text)) for id_, text in documents.values_list("id", Cast("turns", TextField())).iterator())
 
 
 def splits(corpus: Corpus) -> list[str]:

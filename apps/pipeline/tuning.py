@@ -47,7 +47,7 @@ OPTIONS = ("split", "language", "task", *Settings.model_fields)
 
 
 def targets(corpus: Corpus, documents: QuerySet[Document], settings: Settings, limit: int | None) -> list[Summary]:
-    """One summary for each dialogue that has one to learn. Test dialogues never do."""
+    """One summary for each dialogue that has one to learn. Test dialogues never do, nor their copies."""
     tests = [split for split in queries.splits(corpus) if is_test_split(split)]
     documents = documents.exclude(split__in=tests)
     summaries = Summary.objects.filter(document__in=documents).select_related("system").defer("text")
@@ -59,7 +59,11 @@ def targets(corpus: Corpus, documents: QuerySet[Document], settings: Settings, l
     picked = summaries.filter(system=F("document__selected"))
     chosen = of(settings.system) if settings.system else {summary.document_id: summary for summary in picked}
     reviewed = of(settings.reviewed) if settings.reviewed else {}
-    wanted = sorted({*chosen, *reviewed})[:limit]
+    wanted = sorted({*chosen, *reviewed})
+    if tested := {text for _id, text in queries.text_hashes(corpus.documents.filter(split__in=tests))}:
+        texts = dict(queries.text_hashes(documents.filter(id__in=summaries.values("document"))))
+        wanted = [id_ for id_ in wanted if texts[id_] not in tested]
+    wanted = wanted[:limit]
     if not wanted:
         problem = _("{corpus} has nothing to learn from outside its test splits. Run QUARTZ first, or name a system.")
         raise UserError(problem.format(corpus=corpus))

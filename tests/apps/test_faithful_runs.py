@@ -58,6 +58,14 @@ def test_it_trains_each_way_and_selects_against_the_invented_number(start, do, c
     assert run.experiment.trainings["plain"]["validation"] == [2.0, 1.5, 1.7]
 
 
+def test_a_copy_of_a_test_dialogue_is_left_out_with_a_note(start, do):
+    tested = records(14, split="test")[-2:]
+    run = do(start([*records(12, split="train"), tested[0] | {"id": "copy", "split": "train"}, *tested], ways="plain"))
+    assert [each.document.external_id for each in run.selections.order_by("id")] == ["call-12", "call-13"]
+    assert sum(map(len, run.experiment.roles.values())) == 12
+    assert run.experiment.notes[0].startswith("1 dialogue was left out, as it is a copy")
+
+
 def test_only_the_oracle_is_told_a_tested_dialogue_s_true_type(start, do, calls):
     lines = records(12, split="train") + records(13, split="test")[-1:]
     lines[-1]["label"] = "unheard-of"

@@ -46,6 +46,12 @@ def test_the_winner_learns_the_picks_outside_the_test_splits_as_it_was_asked_for
     assert adapters.names() == [f"keeps-2-tuned-{run.id}"]
 
 
+def test_a_copy_of_a_test_dialogue_is_not_learnt(load, do, calls):
+    corpus = load([line(1) | {"id": "copy"}, line(2), line(1, "test")]).corpus
+    do(runs.create_run(method="finetune", corpus=corpus, models=MODELS[:1], options={"system": "reference"}))
+    assert learnt(calls) == ["Ref 2."]
+
+
 def test_references_take_their_share_and_experts_reports_come_first(queue, do, calls):
     do(queue(references="0.3"))
     assert (sum(text.startswith("Ref") for text in learnt(calls)), len(learnt(calls))) == (3, 10)

@@ -54,14 +54,19 @@ def test_drawn_splits_are_seeded_and_stratified_and_keep_a_lone_example_for_trai
     assert splits.roles(entries[::-1])[::-1] == roles != splits.roles(entries, seed=1)
 
 
-def test_a_corpus_s_own_splits_stand_but_a_copy_of_a_tested_dialogue_never_trains():
+def test_a_corpus_s_own_splits_stand_and_a_copy_of_a_held_out_dialogue_neither_trains_nor_counts_twice():
     entries = [
         ("x", "Train", "a", True),
         ("y", "train", "a", True),
         ("x", "test-1", "a", True),
         ("z", "validation", "", True),
+        ("z", "train", "", True),
+        ("x", "validation", "a", True),
+        ("x", "", "a", False),
+        ("new", "", "a", False),
     ]
-    assert splits.roles([splits.Entry(*each) for each in entries]) == ["test", "train", "test", "dev"]
+    roles = splits.roles([splits.Entry(*each) for each in entries])
+    assert roles == [None, "train", "test", "dev", None, None, None, "test"]
 
 
 def test_no_dialogue_is_typed_by_a_classifier_that_learnt_from_it():

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Count, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Count, QuerySet
 
 from apps.corpus.models import Document, System
+from apps.corpus.queries import text_hashes
 from apps.pipeline.models import Run, Selection
 from secondread.engines.hub import short_name
 from secondread.records import is_reference
@@ -42,7 +42,7 @@ def tuned_systems(systems: Sequence[System], documents: QuerySet[Document]) -> d
     for run in Run.objects.filter(method__in=Run.EXPERIMENTS).select_related("experiment"):
         lessons |= {each["model"]: _Lesson(run, each["examples"]) for each in run.experiment.trainings.values()}
     lineages = {system.id: own for system in systems if (own := list(_lineage(system.model, lessons)))}
-    texts = dict(_texts(documents)) if lineages else {}
+    texts = dict(text_hashes(documents)) if lineages else {}
     return {system: _tuned(own, texts) for system, own in lineages.items()}
 
 
@@ -53,10 +53,6 @@ def _lineage(model: str, lessons: dict[str, _Lesson]) -> Iterator[_Lesson]:
         model = lesson.run.settings["writers"][0]
 
 
-def _texts(documents: QuerySet[Document]) -> Iterator[tuple[int, int]]:
-    return ((id_, hash(text)) for id_, text in documents.values_list("id", Cast("turns", TextField())).iterator())
-
-
 def _tuned(lessons: Sequence[_Lesson], texts: dict[int, int]) -> Tuned:
     runs = [lesson.run for lesson in lessons if lesson.references is None]
     examples = Selection.objects.filter(run__in=runs, state=Selection.State.DONE).order_by()
@@ -64,10 +60,10 @@ def _tuned(lessons: Sequence[_Lesson], texts: dict[int, int]) -> Tuned:
     for name, kind, count in examples.values_list("winner__system__name", "winner__system__kind").annotate(Count("id")):
         by_experts = kind == System.Kind.REVIEWED or name in reviewed
         counts["references" if is_reference(name) else "experts" if by_experts else "picks"] += count
-    seen = {text for _, text in _texts(Document.objects.filter(id__in=examples.values("document")).order_by())}
+    seen = {text for _, text in text_hashes(Document.objects.filter(id__in=examples.values("document")).order_by())}
     for run, references in lessons:
         if references is not None:
             counts["references"] += references
             own = set(run.experiment.roles["train"])
-            seen |= {text for id_, text in _texts(run.corpus.documents.order_by()) if id_ in own}
+            seen |= {text for id_, text in text_hashes(run.corpus.documents.order_by()) if id_ in own}
     return Tuned(lessons[-1].run.settings["writers"][0], counts, {id_ for id_, text in texts.items() if text in seen})

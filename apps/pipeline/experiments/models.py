@@ -14,6 +14,7 @@ class Experiment(models.Model):
     run = models.OneToOneField("pipeline.Run", models.CASCADE, related_name="experiment")
     roles = models.JSONField(help_text="Document ids by role: train and dev. The run's selections are the rest.")
     drawn = models.JSONField(default=list, help_text="The roles that the corpus had no split for.")
+    copies = models.PositiveIntegerField(default=0, help_text="Dialogues left out, as they repeat a held-out one.")
     types = models.JSONField(default=list, help_text="The call types, in the order of every distribution.")
     trainings = models.JSONField(
         default=dict,

@@ -31,6 +31,7 @@ class Division:
     wanted: list[int]
     roles: dict[str, list[int]]
     drawn: list[str]
+    copies: int
     labels: list[str]
     """Those of the training dialogues."""
     language: str
@@ -50,7 +51,7 @@ class Division:
         """With its experiment. Neither is saved."""
         run = Run(corpus=corpus, method=method, settings=settings | {"language": self.language}, queue=queue)
         run.versions = {"added": pins} if (pins := naming.pin(settings["writers"])) else {}
-        run.experiment = Experiment(roles=self.roles, drawn=self.drawn)
+        run.experiment = Experiment(roles=self.roles, drawn=self.drawn, copies=self.copies)
         run.fingerprint = digest(run.method, run.settings, run.versions, self.roles, self.wanted)
         return run
 
@@ -82,6 +83,7 @@ def divide(
         wanted,
         {role: [row["id"] for row, its in zip(rows, roles, strict=True) if its == role] for role in ("train", "dev")},
         [role for role in ("dev", "test") if held_out and role not in named],
+        roles.count(None),
         sorted({row["label"] for row, role in zip(rows, roles, strict=True) if role == "train"} - {""}),
         Counter(row["language"] for row in rows).most_common(1)[0][0],
     )
@@ -95,7 +97,7 @@ def _has(systems: Sequence[System]) -> Exists:
     return Exists(Summary.objects.filter(document=OuterRef("id"), system__in=systems))
 
 
-def _roles(documents: QuerySet[Document], rows: Sequence[Mapping[str, Any]], seed: int) -> Sequence[str]:
+def _roles(documents: QuerySet[Document], rows: Sequence[Mapping[str, Any]], seed: int) -> Sequence[str | None]:
     texts = {id_: digest(turns) for id_, turns in documents.values_list("id", "turns").iterator()}
     return splits.roles([splits.Entry(texts[r["id"]], r["split"], r["label"], r["referenced"]) for r in rows], seed)
 
@@ -105,14 +107,15 @@ def _own_roles(rows: Sequence[Mapping[str, Any]]) -> Sequence[str]:
 
 
 def _wanted(
-    corpus: Corpus, rows: Sequence[Mapping[str, Any]], roles: Sequence[str], split: str, *, stored: bool
+    corpus: Corpus, rows: Sequence[Mapping[str, Any]], roles: Sequence[str | None], split: str, *, stored: bool
 ) -> list[int]:
     """`split` is a role, or a split of the corpus that the summariser does not learn from."""
     by_role, name = split in set(roles) - {"train"}, queries.split_named(corpus, split)
     chosen = [
         (row["id"], role)
         for row, role in zip(rows, roles, strict=True)
-        if (not split or (role == split if by_role else row["split"] == name)) and (row["stored"] or not stored)
+        if role and (row["stored"] or not stored)
+        if not split or (role == split if by_role else row["split"] == name)
     ]
     if "dev" in roles and any(role == "train" for _id, role in chosen):
         raise UserError(_('The summariser learns from "{split}". Choose dev or test.').format(split=split))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext_noop, ngettext
 
 from apps.catalogue import naming
 from apps.corpus.models import Document, Summary
@@ -22,6 +22,7 @@ from secondread.engines import hub
 from secondread.engines.pool import Pool
 from secondread.engines.tuning import Event, Example, LeftOut, Recipe, Step, Tuning
 from secondread.errors import UserError
+from secondread.language import numeral
 from secondread.records import Dialogue
 from secondread.text import digest
 
@@ -36,7 +37,7 @@ class ExperimentWork(Work):
     def __init__(self, run: Run, pool: Pool, tracker: Tracker) -> None:
         super().__init__(run, pool, tracker)
         self._experiment = Experiment.objects.get(run=run)
-        self._experiment.notes = []
+        self._experiment.notes = [_copies_note(copies)] if (copies := self._experiment.copies) else []
         self._read = references(run.corpus)
 
     def _dialogues(self, ids: Sequence[int]) -> list[Dialogue]:
@@ -114,3 +115,11 @@ class ExperimentWork(Work):
         made = Experiment.objects.filter(run__corpus=self._run.corpus_id).values_list("trainings", flat=True)
         same = (record for trainings in made for record in trainings.values() if record["fingerprint"] == fingerprint)
         return next((record for record in same if record["model"] in adapters.names()), None)
+
+
+def _copies_note(count: int) -> str:
+    return ngettext(
+        "{count} dialogue was left out, as it is a copy of a test or validation dialogue in another split.",
+        "{count} dialogues were left out, as they are copies of test or validation dialogues in another split.",
+        count,
+    ).format(count=numeral(count))

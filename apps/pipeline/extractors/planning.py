@@ -76,9 +76,5 @@ def _roles(dialogues: Mapping[int, Dialogue], seed: int) -> dict[str, list[int]]
     entries = [splits.Entry(digest(each.turns), each.split, each.label, True) for each in dialogues.values()]
     if "test" not in (roles := splits.roles(entries, seed)):  # No two share a label, and each label keeps one.
         roles = splits.roles([entry._replace(label="") for entry in entries], seed)
-    own = [splits.role_of(entry.split) for entry in entries]
-    named, found = set(own), {role: list[int]() for role in ("train", "dev", "test")}
-    for id_, role, its_own in zip(dialogues, roles, own, strict=True):
-        if role == its_own or role not in named:  # Or else it is a copy from another split, and would count twice.
-            found[role].append(id_)
-    return found
+    given = list(zip(dialogues, roles, strict=True))
+    return {role: [id_ for id_, its in given if its == role] for role in ("train", "dev", "test")}
