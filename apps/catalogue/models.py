@@ -3,6 +3,7 @@ from urllib.parse import urlsplit
 
 from django.db import models
 from django.db.models.functions import Lower
+from django.dispatch import Signal
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy, pgettext_lazy
@@ -11,6 +12,9 @@ from secondread.engines.endpoint import Endpoint
 from secondread.quartz.settings import PARTS
 
 NAME_LENGTH = 100
+
+queue_sought = Signal()
+"""The app that has the workers imports this one. It answers with the best queue for a local model."""
 
 
 class AddedModel(models.Model):

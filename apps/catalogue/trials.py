@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
-from django.apps import apps
 from django.contrib.auth.models import User
 from django.db import DatabaseError, connection, transaction
 from django.db.models import QuerySet
@@ -16,11 +15,10 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
 from apps.catalogue import adding, naming
-from apps.catalogue.models import Trial
+from apps.catalogue.models import Trial, queue_sought
 from apps.core import sql
 from secondread.engines.base import Generate, ModelError, Score
 from secondread.engines.endpoint import Endpoint, probe
-from secondread.engines.hardware import has_large_gpu
 from secondread.engines.pool import Pool, start
 from secondread.errors import UserError
 from secondread.language import numeral, speaking, spoken_language
@@ -85,7 +83,8 @@ def ask(name: str, *, user: User) -> None:
         adding.check_may_manage(adding.Kind.ENDPOINT, user)
     if (last := last_trials().get(name)) and last.state == Trial.State.RUNNING:
         return
-    trial = create(name, queue="" if is_endpoint else "gpu" if _has_gpu() else "cpu")
+    [(_receiver, best)] = queue_sought.send(Trial)
+    trial = create(name, queue="" if is_endpoint else best)
 
     def begin() -> None:
         if trial.queue:
@@ -94,11 +93,6 @@ def ask(name: str, *, user: User) -> None:
             _in_thread(partial(perform, trial.id))
 
     transaction.on_commit(begin, robust=True)
-
-
-def _has_gpu() -> bool:
-    """Here, or on a worker's machine. Workers belong to an app that imports this one."""
-    return has_large_gpu() or apps.get_model("pipeline", "Worker").objects.filter(has_gpu=True).exists()
 
 
 @transaction.atomic

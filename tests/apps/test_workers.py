@@ -11,7 +11,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from apps.catalogue import adding
+from apps.catalogue import adding, trials
+from apps.core.accounts import ensure_account
 from apps.corpus.models import Summary
 from apps.pipeline import claims, execution, kept, kinds, planning, runs, scheduling, work, workers, working
 from apps.pipeline.models import CachedReply, Claim, Run, Worker
@@ -253,6 +254,8 @@ def test_a_gpu_on_another_machine_gets_the_gpu_queue(queue, worker):
     card = elsewhere(queues=["gpu"], has_gpu=True)
     assert (planning.best_queue(), scheduling.next_run(worker), scheduling.next_run(card)) == ("gpu", None, run)
     assert queue("quartz", models=[]).queue == "gpu"
+    trials.ask("keeps-1", user=ensure_account("admin"))
+    assert trials.last_trials()["keeps-1"].queue == "gpu"
 
 
 def test_models_stay_loaded_until_they_are_unwanted_changed_or_idle(queue, worker, monkeypatch):
