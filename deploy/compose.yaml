@@ -7,6 +7,8 @@ x-app: &app
   restart: unless-stopped
   environment:
     SECONDREAD_URL: ${SECONDREAD_URL:?such as https://secondread.example.org}
+    SECONDREAD_TIME_ZONE: ${SECONDREAD_TIME_ZONE:-UTC}
+    SECONDREAD_PROXIES: 1
     DATABASE_URL: postgres://secondread@database/secondread
     PGPASSWORD: ${POSTGRES_PASSWORD:?choose one}
     BROKER_URL: redis://broker

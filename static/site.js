@@ -31,12 +31,3 @@ for (const name of ["dragover", "drop"]) {
 if (location.hash && document.getElementById("later")) {
   document.addEventListener("htmx:afterSettle", () => document.getElementById(location.hash.slice(1))?.scrollIntoView(), { once: true });
 }
-
-function localTimes() {
-  for (const time of document.querySelectorAll("time[datetime]")) {
-    const parts = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short" };
-    time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, parts);
-  }
-}
-localTimes();
-document.addEventListener("htmx:afterSettle", localTimes);

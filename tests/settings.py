@@ -8,8 +8,9 @@ from tests import services
 
 os.environ["SECONDREAD_HOME"] = tempfile.mkdtemp(prefix="secondread-tests-")
 atexit.register(shutil.rmtree, os.environ["SECONDREAD_HOME"], ignore_errors=True)
-for name in ("DATABASE_URL", "BROKER_URL", "SECONDREAD_URL"):
+for name in ("DATABASE_URL", "BROKER_URL", "SECONDREAD_URL", "SECONDREAD_PROXIES"):
     os.environ.pop(name, None)
+os.environ["SECONDREAD_TIME_ZONE"] = "UTC"
 if services.IN_USE:  # Nothing listens in that folder. conftest.py starts a server, and fills in its address.
     os.environ["DATABASE_URL"] = f"postgres://{quote(os.environ['SECONDREAD_HOME'], safe='')}/none"
 

@@ -10,6 +10,7 @@ import dj_database_url
 import platformdirs
 from django.utils.functional import lazy
 
+from apps.core import environment
 from secondread import language, limits
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -104,7 +105,7 @@ elif DATABASES["default"]["ENGINE"] == "django.db.backends.postgresql":
     DATABASES["default"].setdefault("OPTIONS", {})["application_name"] = "secondread"
     DATABASES["default"]["OPTIONS"].setdefault("connect_timeout", 10)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-TIME_ZONE = "UTC"
+TIME_ZONE = environment.time_zone()
 LANGUAGE_CODE = "en"
 LANGUAGES = list(language.LANGUAGES.items())
 LOCALE_PATHS = [language.LOCALE]
@@ -136,6 +137,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "EXCEPTION_HANDLER": "apps.core.api.exception_handler",
     "PAGE_SIZE": 100,
+    "NUM_PROXIES": environment.proxies(),  # With none, X-Forwarded-For is not believed.
 }
 SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",  # The first whose schemas are those that pydantic writes.

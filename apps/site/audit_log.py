@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
-from datetime import UTC, datetime, time
+from datetime import datetime, time
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
@@ -12,6 +12,7 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from apps.annotation import trail
@@ -40,13 +41,13 @@ class FilterForm(forms.Form):
     until = forms.DateField(label=pgettext_lazy("date", "To"), required=False, widget=_DAY)
 
     def wanted(self) -> Q:
-        data = self.cleaned_data
+        data, zone = self.cleaned_data, timezone.get_current_timezone()
         tests = {
             "who__icontains": data["who"],
             "action": data["action"],
             "document": data["document"],
-            "at__gte": data["since"] and datetime.combine(data["since"], time.min, UTC),
-            "at__lte": data["until"] and datetime.combine(data["until"], time.max, UTC),
+            "at__gte": data["since"] and datetime.combine(data["since"], time.min, zone),
+            "at__lte": data["until"] and datetime.combine(data["until"], time.max, zone),
         }
         about = Q(corpus__icontains=data["about"]) | Q(study__icontains=data["about"]) if data["about"] else Q()
         return Q(about, **{test: value for test, value in tests.items() if value})

@@ -82,6 +82,26 @@ def test_guessing_is_limited_and_locks_out_neither_colleagues_nor_the_owners_bro
     assert set(Event.objects.filter(action="failed-sign-in").values_list("who", flat=True)) == {"maya"}
 
 
+@pytest.mark.parametrize("proxies", [0, 1])
+def test_one_address_cannot_try_many_names_and_its_known_browsers_still_sign_in(proxies, settings, monkeypatch):
+    monkeypatch.setattr(guessing, "MOST_FROM_AN_ADDRESS", 3)
+    settings.REST_FRAMEWORK = settings.REST_FRAMEWORK | {"NUM_PROXIES": proxies}
+    own = with_password("maya")
+
+    def at(address, claimed="192.0.2.200"):
+        """The client makes up `claimed`. A proxy adds the true address after it."""
+        if proxies:
+            return Client(HTTP_X_FORWARDED_FOR=f"{claimed}, {address}")
+        return Client(HTTP_X_FORWARDED_FOR=claimed, REMOTE_ADDR=address)
+
+    assert [sign_in(at("2001:db8::1"), "maya") for _ in range(4)] == [302] * 4
+    tries = [sign_in(at(f"2001:db8::{n}", f"192.0.2.{n}"), f"name {n}") for n in range(5)]
+    assert tries == [200] * 3 + [429] * 2
+    assert [sign_in(at(address), "maya") for address in ("2001:db8::1", "2001:db8:1::1")] == [429, 302]
+    own.defaults = at("2001:db8::1").defaults
+    assert sign_in(own, "maya") == 302
+
+
 def test_an_administrator_adds_resets_and_deactivates_an_account(api):
     admin, maya = signed_in("admin"), Client()
     link = link_on(admin.post("/accounts/", {"name": "maya"}, follow=True))

@@ -1,16 +1,19 @@
 import csv
 import io
 import json
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
+import pytest
 from django.db import connection
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from apps.annotation import people, studies
+from apps.core import environment
 from apps.core.accounts import ensure_account
 from apps.core.models import Event
 from apps.site.removal import remove_corpus
+from secondread.errors import UserError
 from tests import reports
 from tests.apps.conftest import signed_in
 
@@ -51,6 +54,23 @@ def test_pages_routes_and_commands_are_logged_without_their_text(study, owner, o
     owner.get(document.get_absolute_url())
     assert len(logged(document=document.id)) == 2
     assert len(logged(document=document.id, since=Event.objects.latest("at").at.date())) == 1
+
+
+def test_times_and_days_are_the_site_zones_and_the_download_keeps_utc(settings):
+    settings.TIME_ZONE = "Europe/Paris"
+    Event.objects.create(who="night", action="viewed", via="account", at=datetime(2026, 7, 1, 22, 30, tzinfo=UTC))
+    assert logged(who="night", until="2026-07-01") == []
+    assert [row["at"] for row in logged(who="night", since="2026-07-02")] == ["2026-07-01T22:30:00+00:00"]
+    assert "2 Jul 2026, 00:30 CEST" in signed_in("admin").get("/audit-log/").text
+    settings.TIME_ZONE = "Indian/Reunion"
+    assert "2 Jul 2026, 02:30 UTC+04" in signed_in("admin").get("/audit-log/").text
+
+
+@pytest.mark.parametrize("name", ["Paris", "Europe", "../Paris"])
+def test_a_mistyped_zone_is_named(name, monkeypatch):
+    monkeypatch.setenv("SECONDREAD_TIME_ZONE", name)
+    with pytest.raises(UserError, match=f'"{name}" is not a time zone'):
+        environment.time_zone()
 
 
 def test_rating_writes_no_line_yet_each_item_shown_is_in_the_log_for_good(study, visitor):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from apps.annotation.design import design_of
 from apps.annotation.models import Slot, Study
 from apps.annotation.review.models import Review, stamp
 from apps.annotation.stored import Catalogue
+from apps.core import times
 from apps.corpus.models import document_key
 from secondread.review.figures import Reviewed, review_figures
 from secondread.review.sections import readable
@@ -110,15 +112,15 @@ def all_records(study: Study) -> Iterator[dict[str, Any]]:
 
 def as_text(signed: dict[str, Any]) -> str:
     """To paste into a patient's file. The decision comes first, so that a rejected report is never taken for good."""
-    lines = [_("Report of the call {dialogue}").format(**signed), _(DECISIONS[signed["decision"]]).upper()]
+    lines = [_("Report on {dialogue}").format(**signed), _(DECISIONS[signed["decision"]]).upper()]
     if signed["version"] < signed["latest_version"]:
         lines.append(_("Superseded by version {latest_version}.").format(**signed))
     if not signed["intact"]:
         lines.append(_("This record no longer matches its fingerprint: it was altered in the database."))
     lines += ["", readable(signed["text"]), ""]
     lines += [_("Comment: {comment}").format(**signed)] * bool(signed["comment"])
-    when = signed["signed_at"][:16].replace("T", " ")
-    lines.append(_("Signed by {signed_by} on {when} UTC (version {version})").format(**signed, when=when))
+    when = times.written(datetime.fromisoformat(signed["signed_at"]))
+    lines.append(_("Signed by {signed_by} on {when} (version {version})").format(**signed, when=when))
     return "\n".join([*lines, _("Fingerprint: {fingerprint}").format(**signed), ""])
 
 

@@ -1,10 +1,8 @@
 """How the review pages show decisions and changes."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from django import template
-from django.utils.formats import date_format
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
@@ -21,12 +19,6 @@ _TAGS = {"removed": "del", "added": "ins"}
 @register.filter
 def decided(decision: str) -> str:
     return _(DECISIONS[Decision(decision)])
-
-
-@register.filter
-def moment(when: datetime) -> SafeString:
-    """site.js puts it in the reader's time zone."""
-    return format_html('<time datetime="{}">{} UTC</time>', when.isoformat(), date_format(when, _("j M Y, H:i")))
 
 
 @register.filter

@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from apps.core import times
 from apps.core.languages import switch_address
 from secondread.agreement.readings import written
 from secondread.engines.hub import short_name
@@ -18,6 +19,7 @@ from secondread.records import Turn
 register = template.Library()
 register.filter("language", language_name)
 register.filter("model_name", short_name)
+register.filter("moment", times.written)
 _TINTS = 4
 
 

@@ -1,0 +1,12 @@
+from datetime import datetime
+
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+
+def written(moment: datetime) -> str:
+    """In the site's zone, which it names. A zone with no abbreviation goes by its offset, as in "UTC+04"."""
+    local = timezone.localtime(moment)
+    zone = local.strftime("%Z")
+    return f"{date_format(local, _('j M Y, H:i'))} {zone if zone.isalpha() else 'UTC' + zone}"
