@@ -3,7 +3,9 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)  # As for its actions. The default of five seconds would test the machine.
 
 
 def lacking(reason):

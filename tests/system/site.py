@@ -89,6 +89,14 @@ class Site:
         server = psutil.Process(self.server.pid)
         return [server, *server.children(recursive=True)]
 
+    def running(self, word):
+        """Its processes with that argument. Any may end while it is being asked."""
+        found = []
+        for process in self.processes():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                found += [process] * (word in process.cmdline())
+        return found
+
     def stop(self):
         """`kill -9`, for the server and all that it started."""
         if self.server and self.server.poll() is None:

@@ -8,7 +8,6 @@ import threading
 from collections import Counter
 from contextlib import closing
 
-import psutil
 import pytest
 from celery import Celery
 from redis import Redis
@@ -123,13 +122,7 @@ def test_two_workers_give_what_one_does_though_they_and_redis_are_killed(site, r
 
 def test_a_real_model_that_is_killed_goes_on_and_is_kept_for_the_next_run(site, redis):
     def models():
-        found = []
-        for process in site.processes():
-            try:
-                found += [process] * ("secondread.engines.child" in process.cmdline())
-            except psutil.Error:
-                continue
-        return found
+        return site.running("secondread.engines.child")
 
     site.use(redis=redis)
     site.load(facts(18))

@@ -48,15 +48,11 @@ def test_concurrent_raters_give_exactly_n_ratings_and_kill_9_loses_none(site):
 
 def test_the_server_replaces_a_dead_worker_and_takes_everything_with_it(site):
     visitor = Visitor(site.start())
-
-    def workers():
-        return [process for process in site.processes() if is_running(process) and "worker" in process.cmdline()]
-
     eventually(lambda: "No worker" not in visitor.get("/").text)
     assert "Try another --port" in site.attempt("serve", "--port", site.port).stderr
-    [first] = workers()
+    [first] = site.running("worker")
     first.kill()
-    eventually(lambda: workers() not in ([], [first]))
+    eventually(lambda: site.running("worker") not in ([], [first]))
     processes = site.processes()
     site.server.kill()
     site.server.communicate()
