@@ -40,7 +40,7 @@ class GeneralForm(Form):
         gettext_lazy("Instructions"), gettext_lazy("Shown before the first item, and beside every one.")
     )
     consent = _text(
-        gettext_lazy("Consent"), gettext_lazy("If there is a text here, raters must agree to it before they start.")
+        gettext_lazy("Consent"), gettext_lazy("If there is a text here, people must agree to it before they start.")
     )
 
     def __init__(self, data: Any, *, corpus: Corpus, initial: Mapping[str, Any] = {}) -> None:
@@ -162,7 +162,7 @@ class PhaseForm(Form):
 
 class StudyForm(LinksForm):
     name = forms.CharField(
-        label=gettext_lazy("Name"), max_length=200, help_text=gettext_lazy("Annotators do not see it.")
+        label=gettext_lazy("Name"), max_length=200, help_text=gettext_lazy("The people you invite do not see it.")
     )
     corpus = forms.ModelChoiceField(queries.of_kind(), label=gettext_lazy("Corpus"), empty_label=None)
 

@@ -40,7 +40,7 @@ class LinksForm(Form):
     names = forms.CharField(
         label=gettext_lazy("Names"),
         required=False,
-        help_text=gettext_lazy("Optional, with commas between. Otherwise they are Rater 1, Rater 2 and so on."),
+        help_text=gettext_lazy("Optional, with commas between. Otherwise they are numbered."),
     )
 
     def clean_names(self) -> list[str]:
@@ -48,6 +48,10 @@ class LinksForm(Form):
 
     def links(self) -> dict[str, Any]:
         return {field: self.cleaned_data[field] for field in ("count", "days", "names")}
+
+
+def _rename_annotator(field: Any, label: object) -> None:
+    field.choices = [(role, label if role == Rater.Role.ANNOTATOR else own) for role, own in field.choices]
 
 
 class InviteForm(LinksForm):
@@ -60,6 +64,11 @@ class InviteForm(LinksForm):
         ],
     )
 
+    def __init__(self, data: Any, *, audit: bool) -> None:
+        super().__init__(data)
+        if audit:
+            _rename_annotator(self.fields["role"], gettext_lazy("Reviewer: answers the checklist"))
+
 
 class AccountForm(Form):
     user = forms.ModelChoiceField(User.objects.none(), label=gettext_lazy("Account"), empty_label=None)
@@ -67,8 +76,10 @@ class AccountForm(Form):
         label=gettext_lazy("Role"), choices=[(role.value, role.label) for role in people.ACCOUNT_ROLES]
     )
 
-    def __init__(self, data: Any, *, besides: int | None) -> None:
+    def __init__(self, data: Any, *, besides: int | None, audit: bool) -> None:
         super().__init__(data)
+        if audit:
+            _rename_annotator(self.fields["part"], gettext_lazy("Reviewer"))
         self.accounts = User.objects.filter(is_active=True, is_superuser=False).exclude(id=besides or 0)
         self.fields["user"].queryset = self.accounts  # type: ignore[attr-defined]
 

@@ -238,14 +238,14 @@ def _quality(report: Report) -> Iterator[str]:
         reasons = "; ".join(dict.fromkeys(each["reason"].rstrip(".") for each in excluded))
         items = counted_items(sum(each["items"] for each in excluded))
         yield ngettext(
-            "We excluded {count} further rater, who had rated {items} ({reasons}).",
-            "We excluded {count} further raters, who had rated {items} ({reasons}).",
+            "We excluded {count} further person, who had rated {items} ({reasons}).",
+            "We excluded {count} further people, who had rated {items} ({reasons}).",
             len(excluded),
         ).format(count=numeral(len(excluded)), items=items, reasons=reasons)
     if report["adjudicated"]:
         yield (
             _(
-                "Disagreement on {items} was adjudicated with raters’ names hidden; all figures use the "
+                "Disagreement on {items} was adjudicated with names hidden; all figures use the "
                 "independent ratings unless they say otherwise."
             ).format(items=counted_items(report["adjudicated"]))
         )

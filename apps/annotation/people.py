@@ -54,9 +54,8 @@ def invite(
         if name.casefold() in taken:
             raise UserError(_('This study already has someone named "{name}".').format(name=name))
         taken.add(name.casefold())
-    stem = "Rater" if role == Rater.Role.ANNOTATOR else role.capitalize()
-    if study.is_review and role == Rater.Role.ANNOTATOR:
-        stem = "Expert"
+    annotator = "Expert" if study.is_review else "Reviewer" if study.is_audit else "Rater"
+    stem = annotator if role == Rater.Role.ANNOTATOR else role.capitalize()
     numbered = (name for n in itertools.count(1) if (name := f"{stem} {n}").casefold() not in taken)
     chosen += itertools.islice(numbered, max(0, count - len(chosen)))
     return [renew(study.raters.create(name=name, role=role), address=address, days=days) for name in chosen]

@@ -6,12 +6,12 @@ from secondread.language import gettext_noop
 
 _LONGEST_QUOTE = 60
 _PROMPTS = {
-    "unsupported": gettext_noop("Does the call say “{words}”?"),
-    "number": gettext_noop("Is “{words}” in the call?"),
-    "dose": gettext_noop("Is “{words}” the dose in the call?"),
-    "drug": gettext_noop("Is the drug “{words}” named in the call?"),
-    "name": gettext_noop("Is the name “{words}” in the call?"),
-    "negation": gettext_noop("Does the call say “{words}”, or the opposite?"),
+    "unsupported": gettext_noop("Does the dialogue say “{words}”?"),
+    "number": gettext_noop("Is “{words}” in the dialogue?"),
+    "dose": gettext_noop("Is “{words}” the dose in the dialogue?"),
+    "drug": gettext_noop("Is the drug “{words}” named in the dialogue?"),
+    "name": gettext_noop("Is the name “{words}” in the dialogue?"),
+    "negation": gettext_noop("Does the dialogue say “{words}”, or the opposite?"),
     "allergy": gettext_noop("Is this allergy in the report: “{words}”?"),
     "medication": gettext_noop("Is this medication in the report: “{words}”?"),
     "age": gettext_noop("Is this age in the report: “{words}”?"),

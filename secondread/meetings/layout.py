@@ -145,7 +145,7 @@ def _finding(systems: Sequence[_System], scores: Report) -> Iterator[Block]:
     )
     if paired:
         yield Chart(f"Δ {TITLES[_MAIN]}", Axis(Axis.around_zero(shown.values()).ticks, "+.1f"), shown, note)
-    else:
+    elif len(shown) > 1:  # One dot would only repeat the sentence.
         ends = [each[end] for each in shown.values() for end in ("value", "low", "high")]
         yield Chart(TITLES[_MAIN], Axis.spanning(ends), shown, note)
 

@@ -46,7 +46,7 @@ def sections(report: Report, *, tables_first: bool = False) -> list[Section]:
         found = review_sections(report["review"])
     if excluded := report.get("exclusions"):
         rows = [[each["rater"], count(each["items"]), each["reason"]] for each in excluded]
-        table = Table(_("Excluded raters"), [_("Rater"), _("Items rated"), _("Reason")], rows, words=(0, 2))
+        table = Table(_("People excluded"), [_("Name"), _("Items rated"), _("Reason")], rows, words=(0, 2))
         found.append(Section(_("Exclusions"), _("Their ratings count in none of these figures"), [table]))
     return found
 

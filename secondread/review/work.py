@@ -97,7 +97,7 @@ def steps(before: Work, after: Work, report: str, parts: Sequence[Part]) -> Iter
 def _placed(mark: Mark, report: str, parts: Sequence[Part], turns: Sequence[Turn]) -> Mark:
     if mark.kind == "omitted":
         if mark.turn is None or mark.turn >= len(turns) or (mark.start, mark.end) != (None, None):
-            raise UserError(_("An omission needs a turn of the call, and no span."))
+            raise UserError(_("An omission needs a turn of the dialogue, and no span."))
         section, quote = mark.section, turns[mark.turn]["text"]
     elif mark.start is None or mark.end is None or not mark.start < mark.end <= len(report) or mark.turn is not None:
         raise UserError(_("A mark needs a start and an end within the report, and no turn."))

@@ -239,7 +239,7 @@ def test_a_label_is_final_once_agreed_or_adjudicated(make_audit, visitor):
     judge.url = f"/studies/{study.id}/adjudicate/"
     page = judge.get().source
     assert order(page) == ["4.b", "comment", "1"] and page.count(" checked") == 1
-    assert "N/A <b>×1</b>" in page and not re.search(r"Rater 1|\bR1\b|own words", page)
+    assert "N/A <b>×1</b>" in page and not re.search(r"Reviewer 1|\bR1\b|own words", page)
     assert "Trial 2" in judge.post(**fields("yes na no")).source
     assert labels.final(study)[b] == {"1": True, "comment": False}
     assert labels.by_reviewer(study)["R1"][b] == dict.fromkeys(CODES, True)

@@ -107,10 +107,10 @@ def test_scores_are_those_of_the_score_command_with_a_failed_summary_as_empty(pi
 
 
 def test_a_tuned_model_is_scored_beside_its_base_and_never_on_what_it_learnt(load, do):
-    repeated = line(1, "test") | {"id": "again"}
-    corpus = load([*(line(n, "train") for n in range(1, 5)), line(5, "test"), line(6, "test"), repeated]).corpus
+    corpus = load([*(line(n, "train") for n in range(1, 5)), line(5, "test"), line(6, "test")]).corpus
     do(runs.create_run(method="quartz", corpus=corpus, models=MODELS[:2], options={"split": "train"}))
     tuned = do(runs.create_run(method="finetune", corpus=corpus, options={"references": 0.25})).adapter
+    load([line(1, "test") | {"id": "again"}])  # Any earlier, and it would have kept its copy from being learnt.
     do(runs.create_run(method="summarise", corpus=corpus, models=[tuned, "keeps-2"]))
     found = compared(corpus)
     assert [(list(rows(table)), table["dialogues"]) for table in found["scores"]] == [

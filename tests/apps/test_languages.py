@@ -25,7 +25,7 @@ FRENCH = {"Accept-Language": "fr-CA,fr;q=0.9,en;q=0.5"}
 # What only a command prints, and what a worker logs or stores about a model.
 NEVER_IN_A_REQUEST = re.compile(
     r"/management/|^apps/consort/terminal/|^apps/site/backup/"
-    r"|^apps/(annotation/arguments|core/(commands|home)|pipeline/following|site/server)\.py"
+    r"|^apps/(annotation/arguments|core/(commands|environment|home)|pipeline/following|site/server)\.py"
 )
 
 

@@ -51,7 +51,7 @@ def test_an_exclusion_needs_a_reason_requeues_and_shows_in_the_report(study, vis
     report = results.report(study)
     assert (report["study"]["rated"], preference(study)["fleiss_kappa"]["value"]) == (12, 1)
     assert report["exclusions"] == [{"rater": "R2", "reason": "Only ties.", "items": 6}]
-    assert "We excluded 1 further rater, who had rated 6 items (Only ties)." in report["methods"]
+    assert "We excluded 1 further person, who had rated 6 items (Only ties)." in report["methods"]
     assert {row.rater for row in exports.rating_rows(study)} == {"R1", "R3"}
     assert {row.status for row in exports.rating_rows(study, everything=True) if row.rater == "R2"} == {"excluded"}
 

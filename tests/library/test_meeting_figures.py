@@ -43,6 +43,11 @@ def test_the_finding_claims_what_the_interval_shows_and_never_credits_the_oracle
     assert "“Cosine”" in sentence and said in sentence and list(chart.estimates) == ["Oracle", "Cosine"]
 
 
+def test_a_lone_system_gets_a_sentence_and_no_chart():
+    [sentence] = layout.sections(report(scored(cosine=COSINE), extractors="cosine"))["finding"].blocks
+    assert "has a ROUGE-1 of" in sentence
+
+
 def test_a_system_that_wrote_nothing_keeps_its_row_and_costs_the_others_no_meeting():
     sections = layout.sections(report(scored(cosine=COSINE, lead=LEAD), extractors="cosine,all"))
     [table] = sections["trained-both"].blocks

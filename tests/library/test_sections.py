@@ -153,7 +153,7 @@ def test_a_deleted_item_takes_its_bullet_with_it(gone, left):
         ({"edits": {99: "x"}}, "no sentence 99"),
         ({"added": {"nowhere": "x"}}, "no section"),
         ({"marks": [{"kind": "wrong", "start": 5, "end": 9999}]}, "within the report"),
-        ({"marks": [{"kind": "omitted", "turn": 0}]}, "turn of the call"),
+        ({"marks": [{"kind": "omitted", "turn": 0}]}, "turn of the dialogue"),
         ({"marks": [span("58", kind="wrong", quote="85")]}, "the text there is “58”"),
     ],
 )

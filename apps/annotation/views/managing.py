@@ -30,8 +30,8 @@ def study_list(request: HttpRequest) -> HttpResponse:
 @study_page(Right.MANAGE)
 def people_page(request: HttpRequest, owner: Rater) -> HttpResponse:
     study = owner.study
-    invite = InviteForm(request.POST if "count" in request.POST else None)
-    account = AccountForm(request.POST if "user" in request.POST else None, besides=owner.user_id)
+    invite = InviteForm(request.POST if "count" in request.POST else None, audit=study.is_audit)
+    account = AccountForm(request.POST if "user" in request.POST else None, besides=owner.user_id, audit=study.is_audit)
     opening = OpenLinkForm(
         request.POST if "participants" in request.POST else None, initial={"code": study.completion_code}
     )

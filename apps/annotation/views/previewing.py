@@ -25,7 +25,7 @@ def welcome(request: HttpRequest, owner: Rater) -> HttpResponse:
     if request.method == "POST":
         return redirect("preview-item", study.id, 1)
     context = {
-        "rater": Rater(name=pgettext("in a preview", "rater")),
+        "rater": Rater(name=pgettext("in a preview", "colleague")),
         "preview": True,
         "asks_consent": study.definition["consent"],
     }
