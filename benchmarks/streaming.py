@@ -42,10 +42,12 @@ def write_files(folder: Path, size: int) -> None:
         (folder / "calls.jsonl").open("w") as lines,
         (folder / "calls.csv").open("w", newline="") as table,
         (folder / "ratings.csv").open("w") as ratings,
+        (folder / "wide.csv").open("w") as wide,
     ):
         rows = csv.DictWriter(table, ["id", "language", "dialogue", "summary_a", "summary_b"])
         rows.writeheader()
         ratings.write("item,rater,value,shown_a,shown_b\n")
+        wide.write("item,ann,bo,cy\n")
         for number in range(size):
             turns = (f"{('Doctor', 'Patient')[n % 2]}: {' '.join(draw.choices(words, k=18))}." for n in range(10))
             row = {"id": number, "language": "en", "dialogue": "\n".join(turns)}
@@ -53,19 +55,10 @@ def write_files(folder: Path, size: int) -> None:
             lines.write(json.dumps(row) + "\n")
             rows.writerow(row)
             ratings.writelines(f"{number},{rater},{draw.choice('ab')},a,b\n" for rater in ("ann", "bo", "cy"))
+            wide.write(f"{number},{','.join(draw.choices('12345', k=3))}\n")
 
 
 def measure(site: Site, token: str) -> Iterator[tuple[str, str]]:
-    def command(line: str) -> str:
-        def work() -> int:
-            arguments = [*site.program, *line.split()]
-            process = subprocess.Popen(arguments, env=site.environment, cwd=site.folder, stdout=subprocess.DEVNULL)
-            _pid, status, usage = os.wait4(process.pid, 0)
-            assert status == 0, line
-            return usage.ru_maxrss
-
-        return watched(site, work)
-
     def served(use: Callable[[httpx2.Client], object]) -> str:
         """On a fresh server, the largest of its web processes."""
 
@@ -94,19 +87,32 @@ def measure(site: Site, token: str) -> Iterator[tuple[str, str]]:
         columns = re.findall(r'(?s)<select name="(column-\d+)".*?value="([^"]*)" selected', preview.text)
         assert "Added" in post(client, str(preview.url), corpus="page", **dict(columns)).text
 
-    yield "Import JSON Lines, command", command("import calls.jsonl --corpus calls")
-    yield "Import CSV, command", command("import calls.csv --corpus table")
+    yield "Import JSON Lines, command", command(site, "import calls.jsonl --corpus calls")
+    yield "Import CSV, command", command(site, "import calls.csv --corpus table")
     yield (
         "Import JSON Lines, API",
         served(lambda client: upload(client, "/api/imports/", "file", "calls.jsonl", corpus="x")),
     )
     yield "Preview and import CSV, page", served(by_page)
-    yield "Export a corpus, command", command("export --corpus calls")
+    yield "Export a corpus, command", command(site, "export --corpus calls")
     yield "Export a corpus, page and API", served(lambda c: fetch(c, "/corpora/1/export.jsonl"))
-    yield "Import three ratings of each, command", command("study import rated ratings.csv")
-    yield "Export those ratings, command", command("study export rated --output out.csv")
+    yield "Import three ratings of each, command", command(site, "study import rated ratings.csv")
+    yield "The same, with a column for each rater", command(site, "study import wide wide.csv")
+    yield "The same, tied to their corpus", command(site, "study import tied ratings.csv --corpus calls")
+    yield "Export those ratings, command", command(site, "study export rated --output out.csv")
     yield "Export those ratings, page and API", served(lambda c: fetch(c, "/studies/1/export/ratings.csv"))
-    yield "Create a study, command", command("study create s --corpus calls --protocol pairwise --systems a,b")
+    yield "Create a study, command", command(site, "study create s --corpus calls --protocol pairwise --systems a,b")
+
+
+def command(site: Site, line: str) -> str:
+    def work() -> int:
+        arguments = [*site.program, *line.split()]
+        process = subprocess.Popen(arguments, env=site.environment, cwd=site.folder, stdout=subprocess.DEVNULL)
+        _pid, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, line
+        return usage.ru_maxrss
+
+    return watched(site, work)
 
 
 def post(client: httpx2.Client, url: str, files: dict | None = None, **fields: str) -> httpx2.Response:

@@ -11,6 +11,7 @@ from django.db.models import Prefetch
 from apps.annotation import recording, sampling
 from apps.annotation.design import Phase, design_of
 from apps.annotation.models import Answer, Item, Question, Rater, Slot, Study
+from apps.corpus import arrivals
 from secondread.agreement.ratings import TIE, Kind
 from secondread.engines.hub import short_name
 from secondread.judge import PROMPT_VERSION, Case, Criterion, Verdict
@@ -21,13 +22,11 @@ _JUDGED = (Item.Use.RATED, Item.Use.UNSAMPLED)
 _LEFT_OUT = "left_out"
 
 
-@transaction.atomic
 def documents_to_judge(study: Study, *, beyond_sample: bool, limit: int | None) -> list[int]:
     """The study's dialogues in drawing order, so that the first `limit` are a random sample. Then those outside it.
 
     The ones outside get items, which have no seats.
     """
-    Study.objects.select_for_update().get(id=study.id)
     dialogues = defaultdict(list)
     own = study.items.filter(use=Item.Use.RATED, document__isnull=False).order_by("document")
     for dialogue, document in own.values_list("dialogue", "document").distinct():
@@ -37,12 +36,24 @@ def documents_to_judge(study: Study, *, beyond_sample: bool, limit: int | None) 
     if beyond_sample and study.random_sample and len(chosen) != limit:
         rest = [group for group in sampling.draw(study) if group[0].dialogue not in dialogues]
         drawn = [each for group in rest[: limit and limit - len(chosen)] for each in group]
-        there = set(study.items.filter(use=Item.Use.UNSAMPLED).values_list("document", flat=True))
         for place, phase in enumerate(study.definition["phases"]):
-            plans = [plan for plan in sampling.plan_items(place, phase, drawn) if plan.document not in there]
-            sampling.store_items(study, plans, use=Item.Use.UNSAMPLED)
+            _add_unsampled(study, list(sampling.plan_items(place, phase, drawn)))
         documents += [each.document for each in drawn]
     return list(dict.fromkeys(documents))
+
+
+def _add_unsampled(study: Study, plans: Sequence[sampling.Planned]) -> None:
+    """Those that it lacks, so that a second try finishes one that was cut short."""
+    pace = arrivals.Pace()
+    for part in sampling.in_steps(plans):
+        with pace.step():
+            if not Study.objects.select_for_update().filter(id=study.id, revision=study.revision).exists():
+                raise arrivals.overtaken()
+            # By document alone, as SQLite would otherwise read all of the study's items at each step.
+            near = Item.objects.filter(document__in={plan.document for plan in part})
+            there = set(near.values_list("study", "use", "phase", "key"))
+            new = [plan for plan in part if (study.id, Item.Use.UNSAMPLED, plan.phase, plan.key) not in there]
+            sampling.store_items(study, new, use=Item.Use.UNSAMPLED)
 
 
 def judge_for(study: Study, model: str, revision: str, extractor: str = "") -> Rater:

@@ -104,9 +104,13 @@ def store_items(study: Study, plans: Sequence[Planned], *, use: str = Item.Use.R
     return ids
 
 
+def in_steps(plans: Sequence[Planned]) -> Iterator[Sequence[Planned]]:
+    return arrivals.in_steps(plans, weight=max((len(plan.slots) for plan in plans), default=0) or 1)
+
+
 def store_in_steps(writer: arrivals.Writer, study: Study, plans: Sequence[Planned], *, seats: int = 0) -> list[int]:
     ids = []
-    for part in arrivals.in_steps(plans, weight=max((len(plan.slots) for plan in plans), default=0) or 1):
+    for part in in_steps(plans):
         with writer.step():
             ids += store_items(study, part, seats=seats)
     return ids

@@ -3,6 +3,8 @@
 SQLite has one writer, so a long transaction would stop every rater. Instead, rows go in a step at a time, behind
 `Pending` marks that the default managers honour, and one last step removes the marks. After a failure or a kill, the
 marks say what to delete. Changes to rows that are in view wait as `Amendment`s, which are applied after that last step.
+
+A corpus is deleted the other way round: one step marks it, and its rows then go a step at a time.
 """
 
 import time
@@ -13,11 +15,11 @@ from typing import Any, TypeVar
 from django.apps import apps
 from django.conf import settings
 from django.db import DatabaseError, IntegrityError, connection, transaction
-from django.db.models import Max, Model
+from django.db.models import Max, Model, QuerySet
 from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
-from apps.corpus.models import Amendment, Arrival, Document
+from apps.corpus.models import Amendment, Arrival, Document, deletion_due
 from secondread.errors import UserError
 from secondread.text import digest
 
@@ -31,10 +33,10 @@ T = TypeVar("T")
 Row = TypeVar("Row", bound=Model)
 
 
-class Writer:
-    def __init__(self, arrival: Arrival) -> None:
-        self._arrival = arrival
-        self._resume_at = 0.0
+class Pace:
+    """Enough for work that is of use even if only part of it is done."""
+
+    _resume_at = 0.0
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -43,14 +45,24 @@ class Writer:
             time.sleep(max(0, self._resume_at - time.monotonic()))
         with transaction.atomic():
             began = time.monotonic()
+            yield
+        ended = time.monotonic()
+        self._resume_at = ended + min(ended - began, _LONGEST_PAUSE)
+
+
+class Writer(Pace):
+    def __init__(self, arrival: Arrival) -> None:
+        self._arrival = arrival
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        with super().step():
             # Where processes do not share the data folder, another may have taken this one for dead.
             if not Arrival.objects.filter(id=self._arrival.id, state=self._arrival.state).update(
                 state=self._arrival.state
             ):
-                raise _overtaken()
+                raise overtaken()
             yield
-        ended = time.monotonic()
-        self._resume_at = ended + min(ended - began, _LONGEST_PAUSE)
 
     def hide(self, model: type[Model], owner: int, *, after: int | None = None) -> None:
         """Marks this owner's rows of `model`: by default, those added from now on. Nobody else may be adding any."""
@@ -84,10 +96,27 @@ class Writer:
             self._apply_some()
             yield
 
+    def leave(self) -> None:
+        """From this step on, what it hides is to be deleted for good, even after a kill."""
+        self._arrival.state = Arrival.State.LEAVING
+        self._arrival.save()
+
+    def marked(self, model: type[Row]) -> list[Row]:
+        """Those that are their own owners."""
+        owners = self._arrival.marks.filter(table=model._meta.label_lower).values("owner")
+        return list(model._base_manager.filter(id__in=owners))
+
+    def consuming(self, rows: QuerySet[Row]) -> Iterator[QuerySet[Row]]:
+        """A step's worth at a time, until none is left. The caller deletes each part."""
+        while ids := list(rows.order_by().values_list("id", flat=True)[: 5 * _SLOW_ROWS]):
+            yield rows.model._base_manager.filter(id__in=ids)
+
     def clear(self) -> None:
-        """Deletes what never came into view, or else finishes the amendments."""
+        """Deletes what never came into view, or else finishes the amendments or the deletion."""
         Arrival.objects.filter(id=self._arrival.id, state=Arrival.State.WRITING).update(state=Arrival.State.DROPPED)
         self._arrival.refresh_from_db()
+        if self._arrival.state == Arrival.State.LEAVING:
+            deletion_due.send(Arrival, writer=self)
         while self._arrival.state == Arrival.State.SHOWN and self._arrival.amendments.exists():
             with self.step():
                 self._apply_some()
@@ -104,9 +133,9 @@ class Writer:
         Amendment.objects.filter(id__in=[amendment.id for amendment in amendments]).delete()
 
     def _delete(self, rows: Any) -> None:
-        while ids := list(rows.order_by().values_list("id", flat=True)[: 5 * _SLOW_ROWS]):
+        for part in self.consuming(rows):
             with self.step():
-                rows.model._base_manager.filter(id__in=ids).delete()
+                part.delete()
 
 
 @contextmanager
@@ -120,7 +149,7 @@ def arriving(model: type[Model], name: str) -> Iterator[Writer]:
         try:
             yield writer
         except IntegrityError as error:
-            raise _overtaken() from error
+            raise overtaken() from error
         finally:
             with suppress(DatabaseError, UserError, Arrival.DoesNotExist):  # The next arrival tries again.
                 writer.clear()
@@ -145,12 +174,13 @@ def in_steps(rows: Sequence[T], weight: int = 1) -> Iterator[Sequence[T]]:
 
 def _clear(key: str) -> None:
     for arrival in Arrival.objects.filter(key=key):
-        Writer(arrival).clear()
+        with suppress(UserError):  # A file that cannot be scrubbed yet must stop neither an import nor the server.
+            Writer(arrival).clear()
 
 
 def _lock(key: str) -> FileLock:
     return FileLock(settings.DATA_HOME / "locks" / f"{key}.lock")
 
 
-def _overtaken() -> UserError:
+def overtaken() -> UserError:
     return UserError(_("Something that this needs was changed or deleted meanwhile, so nothing was stored. Try again."))

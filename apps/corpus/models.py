@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.db import models, transaction
 from django.db.models.signals import post_delete
-from django.dispatch import receiver
+from django.dispatch import Signal, receiver
 from django.urls import reverse
 from django.utils.translation import gettext_lazy
 
@@ -15,14 +15,18 @@ from secondread.records import Dialogue, transcript
 
 _Row = TypeVar("_Row", bound=models.Model)
 
+deletion_due = Signal()
+"""Sent with the `writer` whose marks hide what is to be deleted. Only the site knows all that refers to a corpus."""
+
 
 class Arrival(models.Model):
-    """An import or a new study that is being stored. `arrivals.py` says how."""
+    """An import or a new study that is being stored, or a corpus that is being deleted. `arrivals.py` says how."""
 
     class State(models.TextChoices):
         WRITING = "writing"
         SHOWN = "shown"
         DROPPED = "dropped"
+        LEAVING = "leaving"
 
     key = models.CharField(max_length=32, help_text="Of the name of what it fills.")
     state = models.CharField(max_length=10, choices=State, default=State.WRITING)
@@ -60,7 +64,7 @@ class HasArrived(models.Func):
 
 
 class InView(models.Manager[_Row]):
-    """Leaves out the rows that are still arriving."""
+    """Leaves out the rows that are still arriving, or are being deleted."""
 
     def get_queryset(self) -> models.QuerySet[_Row]:
         return super().get_queryset().filter(HasArrived(self.model))

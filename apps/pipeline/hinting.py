@@ -1,15 +1,17 @@
 """A `hints` run: finds a review study's hints ahead, with what the dialogues' question–answer pairs add to them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import islice
 
 from django.db import transaction
-from django.db.models import Min, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext_noop
 
 from apps.annotation.design import design_of
 from apps.annotation.models import Slot, Study
 from apps.annotation.review.models import Prepared
+from apps.corpus import arrivals
 from apps.corpus.models import Corpus, Document
 from apps.pipeline import questions, runs
 from apps.pipeline.models import Run, Selection
@@ -27,16 +29,18 @@ def refresh(corpus_id: int, documents: QuerySet[Document]) -> None:
         queue(study, documents)
 
 
-@transaction.atomic
 def queue(study: Study, documents: QuerySet[Document] | None = None) -> None:
-    """In the order in which reviewers get the reports. Until its turn, a report has the hints that need no worker."""
+    """In the order in which reviewers get the reports. Until its turn, a report has the hints that need no worker.
+
+    The caller's transaction takes only one step's worth, and any more follow once it has committed.
+    """
     if not study.is_review or not design_of(study).phases[0].hints:
         return
     items = study.items.all() if documents is None else study.items.filter(document__in=documents)
-    if wanted := list(items.values("document").annotate(first=Min("id")).order_by("first")):
-        run = runs.not_begun(study.runs.filter(method=Run.Method.HINTS)) or _start(study)
-        new = (Selection(run=run, document_id=row["document"]) for row in wanted)
-        Selection.objects.bulk_create(new, ignore_conflicts=True)
+    wanted = list(dict.fromkeys(items.order_by("id").values_list("document", flat=True)))
+    parts = arrivals.in_steps(wanted)
+    _add(study, islice(parts, 1))
+    transaction.on_commit(lambda: _add(study, parts), robust=True)
 
 
 class HintsWork(Work):
@@ -64,6 +68,14 @@ class HintsWork(Work):
         Prepared.objects.filter(slot__in=there).delete()
         Prepared.objects.bulk_create(each for each in found if each.slot_id in there)
         Selection.objects.filter(id__in=[selection.id for selection in shard]).update(state=Selection.State.DONE)
+
+
+def _add(study: Study, parts: Iterable[Sequence[int]]) -> None:
+    """If a worker begins the run meanwhile, the rest make another."""
+    pace = arrivals.Pace()
+    for part in parts:
+        with pace.step():
+            runs.enlist(runs.not_begun(study.runs.filter(method=Run.Method.HINTS)) or _start(study), part)
 
 
 def _start(study: Study) -> Run:

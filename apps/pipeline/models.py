@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext, pgettext_lazy
 
 from apps.annotation.models import Rater, Study
-from apps.corpus.models import Corpus, Document, Summary, System
+from apps.corpus.models import Corpus, Document, InView, Summary, System
 from apps.pipeline import adapters
 from apps.pipeline.experiments import models as experiment_models  # noqa: F401  # They belong to this app.
 from apps.pipeline.shortening.models import Extractor, Shortening
@@ -145,6 +145,9 @@ class Run(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     sent_at = models.DateTimeField(auto_now_add=True, help_text="When it last entered its queue.")
 
+    OWNER = "id"
+    objects = InView()
+
     class Meta:
         ordering = ["-id"]
 
@@ -228,6 +231,8 @@ class Selection(models.Model):
     stored_at = models.DateTimeField(null=True)
     responders = models.JSONField(default=list, help_text="The one that stood for each ranked summary.")
     subpool_picks = models.JSONField(default=list, help_text="A summary's id, or 0, for each sub-pool of its run.")
+
+    OWNER = "run_id"
 
     class Meta:
         ordering = ["id"]

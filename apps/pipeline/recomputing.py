@@ -23,8 +23,7 @@ def queue(documents: QuerySet[Document]) -> None:
         by_run[run_id].append(document)
     for base in Run.objects.filter(id__in=by_run):
         run = runs.not_begun(base.recomputations.all()) or _start(base)
-        new = (Selection(run=run, document_id=document) for document in sorted(by_run[base.id]))
-        Selection.objects.bulk_create(new, ignore_conflicts=True)
+        runs.enlist(run, sorted(by_run[base.id]))
 
 
 def status(corpus: Corpus, document: Document | None) -> dict[str, Any]:

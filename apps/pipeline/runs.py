@@ -1,10 +1,11 @@
 """Creates, cancels, resumes and describes runs."""
 
-from collections.abc import Collection, Mapping, Sequence
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -13,6 +14,7 @@ from apps.annotation.judging import documents_to_judge
 from apps.catalogue import pools
 from apps.catalogue.destinations import Destinations
 from apps.core import audit, sql
+from apps.corpus import arrivals
 from apps.corpus.models import Corpus, System
 from apps.corpus.queries import require
 from apps.pipeline import adapters, claims, judging, planning
@@ -23,6 +25,11 @@ from secondread.errors import UserError
 from secondread.judge import DEFAULT_MODELS
 from secondread.language import spoken_language
 from secondread.text import digest
+
+_ENLIST = """
+    INSERT INTO pipeline_selection (run_id, document_id, winner_id, state, problems, found, responders, subpool_picks)
+    VALUES (%s, %s, %s, %s, %s, '[]', '[]', '[]') ON CONFLICT DO NOTHING
+"""
 
 
 def create_run(
@@ -122,33 +129,40 @@ def describe(run: Any) -> dict[str, Any]:
     }
 
 
-@transaction.atomic
 def queue(
     run: Run, documents: Mapping[int, list[str]], candidates: Sequence[System] = (), examples: Mapping[int, int] = {}
 ) -> Run:
-    """A document that has a problem already starts out failed."""
-    sql.reserve(Run, run.fingerprint)
-    if same := Run.objects.filter(fingerprint=run.fingerprint, state__in=Run.ACTIVE).first():
-        return same
-    run.language = spoken_language()
-    run.save()
-    audit.note(corpus=run.corpus)
-    if run.method in (*Run.EXPERIMENTS, Run.Method.EXTRACTOR):
-        run.experiment.save()
-    run.candidates.set(candidates)
-    states = Selection.State
-    Selection.objects.bulk_create(
-        Selection(
-            run=run,
-            document_id=document,
-            state=states.FAILED if problems else states.WAITING,
-            problems=problems,
-            winner_id=examples.get(document),
-        )
-        for document, problems in documents.items()
-    )
-    send(run)
+    """A document that has a problem already starts out failed. No worker sees the run until it has them all."""
+    with arrivals.arriving(Run, run.fingerprint) as writer:
+        with writer.step():
+            sql.reserve(Run, run.fingerprint)
+            if same := Run.objects.filter(fingerprint=run.fingerprint, state__in=Run.ACTIVE).first():
+                return same
+            run.language = spoken_language()
+            writer.create(run)
+            writer.hide(Selection, run.id, after=0)
+            if run.method in (*Run.EXPERIMENTS, Run.Method.EXTRACTOR):
+                run.experiment.save()
+            run.candidates.set(candidates)
+        for part in arrivals.in_steps(list(documents)):
+            with writer.step():
+                enlist(run, part, problems=documents, examples=examples)
+        with writer.last_step():
+            audit.note(corpus=run.corpus)
+            send(run)
     return run
+
+
+def enlist(
+    run: Run, documents: Iterable[int], *, problems: Mapping[int, list[str]] = {}, examples: Mapping[int, int] = {}
+) -> None:
+    """Adds those that it lacks, in order. The ORM would hold the write lock for six times as long."""
+    rows = []
+    for document in documents:
+        state = ("failed", json.dumps(own)) if (own := problems.get(document)) else ("waiting", "[]")
+        rows.append((run.id, document, examples.get(document), *state))
+    with connection.cursor() as cursor:
+        cursor.executemany(_ENLIST, rows)
 
 
 def _judge_run(
@@ -168,9 +182,8 @@ def _judge_run(
     run.versions = planning.pinned(settings)
     destinations(run).check(hosts)
     lists = {key: planning.as_names(options.get(key)) for key in ("systems", "criteria")}
-    with transaction.atomic():
-        study = judging.study_to_judge(corpus, {**options, **lists}, user)
-        documents = documents_to_judge(study, beyond_sample=scope == "corpus", limit=limit)
-        run.study, run.fingerprint = study, digest(run.method, study.id, settings, run.versions, documents)
-        set_extractor(run, options)
-        return queue(run, {document: [] for document in documents})
+    set_extractor(run, options)
+    run.study = study = judging.study_to_judge(corpus, {**options, **lists}, user)
+    documents = documents_to_judge(study, beyond_sample=scope == "corpus", limit=limit)
+    run.fingerprint = digest(run.method, study.id, settings, run.versions, run.extractor, documents)
+    return queue(run, {document: [] for document in documents})

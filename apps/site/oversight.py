@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 from rest_framework import exceptions
@@ -86,7 +86,9 @@ class MayRead(IsAuthenticated):
 
 def _check(request: HttpRequest) -> None:
     """A study's routes have guards of their own, and do not come here."""
-    if request.resolver_match and (corpus := _subject(request).corpus):
+    if request.resolver_match and _NAMED.keys() & request.resolver_match.kwargs.keys():
+        if not (corpus := _subject(request).corpus):  # Rows outlast their corpus while it is being deleted.
+            raise Http404
         if not queries.is_open_to(corpus, request.user):
             raise PermissionDenied(_("This corpus is open only to those who run its error analysis."))
         if not getattr(request.resolver_match.func, "names_no_system", False):

@@ -43,6 +43,6 @@ def delete_corpus(request: HttpRequest, corpus_id: int) -> HttpResponse:
     if request.method != "POST" or request.POST.get("name", "").strip() != corpus.name:
         return render(request, "corpus/delete.html", {"corpus": corpus, "loss": removal.loss(corpus)})
     with errors_as_messages(request):
-        removal.erase(corpus, user)
+        removal.remove_corpus(corpus, user)
         messages.success(request, _("{corpus} is deleted.").format(corpus=corpus))
     return redirect("corpora")

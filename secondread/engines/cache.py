@@ -10,6 +10,7 @@ from pathlib import Path
 from secondread.engines.base import Draft, Reply, Request
 from secondread.engines.endpoint import Endpoint
 from secondread.engines.hub import ModelFiles
+from secondread.scrubbing import scrub
 from secondread.text import digest
 
 
@@ -51,9 +52,7 @@ class ReplyCache:
         self._db.execute(
             "DELETE FROM reply WHERE corpus IS NULL OR corpus NOT IN (SELECT value FROM json_each(?))", [kept]
         )
-        self._db.execute("VACUUM")
-        if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            raise sqlite3.OperationalError("database is locked")
+        scrub(self._db)
 
     def close(self) -> None:
         self._db.close()

@@ -1,14 +1,16 @@
-"""Imports and new studies are stored in short steps, and still appear whole or not at all."""
+"""Imports, new studies and new runs are stored in short steps, and still appear whole or not at all."""
 
 import pytest
 from django.apps import apps
 
-from apps.annotation import studies
+from apps.annotation import judging, studies
 from apps.annotation.definition import read_definition
 from apps.annotation.importing import import_ratings
-from apps.annotation.models import Study
+from apps.annotation.models import Answer, Item, Study
 from apps.corpus import abstracts, arrivals, queries
 from apps.corpus.models import Arrival, Corpus, Document
+from apps.pipeline import runs
+from apps.pipeline.models import Run, Selection
 from secondread.consort.records import Abstract
 from secondread.errors import UserError
 from secondread.formats import spool
@@ -30,6 +32,7 @@ WORK = {
     "abstracts": lambda load, study: abstracts.store([Abstract("a", "Title", "We did a trial.")], corpus="trials"),
     "new study": lambda load, study: studies.create_study(name="next", **PAIRWISE),
     "ratings": lambda load, study: import_ratings([RATINGS], name="imported"),
+    "new run": lambda load, study: runs.create_run(method="summarise", corpus=study.corpus, models=["keeps-1"]),
     "new design": lambda load, study: studies.redefine(study, read_definition(PAIRWISE | {"sample": 4})),
 }
 
@@ -50,13 +53,13 @@ def in_view():
         for corpus in queries.corpora()
     ]
     lines = [list(abstracts.exported(corpus)) for corpus in Corpus.objects.all()]
-    return corpora, lines, Document.objects.count(), [(s.name, s.items.count()) for s in Study.objects.all()]
+    made = [(s.name, s.items.count()) for s in Study.objects.all()], list(runs.with_counts())
+    return corpora, lines, Document.objects.count(), made
 
 
 def stored():
-    return {
-        m: m._base_manager.count() for app in ("corpus", "annotation") for m in apps.get_app_config(app).get_models()
-    }
+    models = [model for app in ("corpus", "annotation") for model in apps.get_app_config(app).get_models()]
+    return {model: model._base_manager.count() for model in (*models, Run, Selection)}
 
 
 def between_steps(monkeypatch, look):
@@ -107,3 +110,28 @@ def test_an_import_that_was_taken_for_dead_stops(load, monkeypatch):
 def test_one_under_way_is_not_cleared(load, monkeypatch):
     between_steps(monkeypatch, arrivals.clear_abandoned)
     assert more(load).corpus.documents.count() == 12
+
+
+def test_an_items_ratings_stay_together_wherever_the_file_has_them(db):
+    given = [(str(n), who, q, str(1 + n % 3)) for q in "fg" for who in ("ann", "bo") for n in (4, 0, 3, 1, 2)]
+    text = "\n".join(map(",".join, [("item", "rater", "question", "value"), *given]))
+    study = import_ratings([samples.source("r.csv", text)], name="scattered").study
+    found = Answer.objects.values_list("assignment__item__key", "assignment__rater__name", "question__name", "value")
+    assert sorted(found) == sorted(given)
+    assert [item.key for item in study.items.order_by("id")] == list("40312")
+    assert (study.item_count, study.seats) == (5, 10)
+
+
+def test_a_large_reviews_hints_are_all_queued_in_its_order(make_study, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        study = make_study("review", items=14, systems=samples.SYSTEMS[:1])
+        assert Selection.objects.count() == 6
+    queued = study.runs.get().selections.values_list("document", flat=True)
+    assert list(queued) == [item.document_id for item in study.items.order_by("id")]
+
+
+def test_a_second_try_finishes_a_judges_items(make_study):
+    study = make_study(items=12, sample=2)
+    judging.documents_to_judge(study, beyond_sample=True, limit=6)
+    documents = judging.documents_to_judge(study, beyond_sample=True, limit=None)
+    assert sorted(item.document_id for item in Item.objects.all()) == sorted(documents) and len(documents) == 12

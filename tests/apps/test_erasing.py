@@ -16,8 +16,11 @@ from apps.consort.models import CheckJob
 from apps.consort.results import error_analysis
 from apps.core.accounts import ensure_account
 from apps.core.home import create_home
-from apps.corpus.models import Corpus
+from apps.core.models import Event
+from apps.corpus import arrivals
+from apps.corpus.models import Arrival, Corpus, Document, Summary
 from apps.pipeline import execution, replies, runs, tuning
+from apps.pipeline.models import Run
 from apps.site import removal
 from secondread.consort.records import Abstract, Labelled
 from secondread.errors import UserError
@@ -36,6 +39,12 @@ def lines(word):
     ]
 
 
+def holding(home):
+    database = Path(connection.settings_dict["NAME"])
+    files = [*home.rglob("*"), *database.parent.glob(f"{database.name}*")]
+    return {file.name.partition("-")[0] for file in files if file.is_file() and PHRASE.encode() in file.read_bytes()}
+
+
 def test_an_administrator_erases_a_rated_corpus_from_every_file(
     transactional_db, settings, tmp_path, monkeypatch, load, worker, visitor, owner, calls
 ):
@@ -48,13 +57,6 @@ def test_an_administrator_erases_a_rated_corpus_from_every_file(
         execution.execute((made := runs.create_run(method=method, corpus=corpus, models=["keeps-1"])).id, worker)
         return made
 
-    def holding():
-        database = Path(connection.settings_dict["NAME"])
-        files = [*tmp_path.rglob("*"), *database.parent.glob(f"{database.name}*")]
-        return {
-            file.name.partition("-")[0] for file in files if file.is_file() and PHRASE.encode() in file.read_bytes()
-        }
-
     corpus, other = load(lines(PHRASE)).corpus, load(lines("oslo"), "other").corpus
     run("quartz", corpus), run("quartz", other)
     adapter = run("finetune", corpus).adapter
@@ -65,7 +67,9 @@ def test_an_administrator_erases_a_rated_corpus_from_every_file(
     visitor(review).post(decision="rejected", comment=f"Not {PHRASE}")
     owner.post("/import/", {"files": SimpleUploadedFile("again.jsonl", samples.jsonl(lines(PHRASE)).encode())})
     owner.get(corpus.get_absolute_url(), {"q": PHRASE})
-    assert holding() >= ({"data", "replies.sqlite3", "test.sqlite3"} if connection.vendor == "sqlite" else {"data"})
+    assert holding(tmp_path) >= (
+        {"data", "replies.sqlite3", "test.sqlite3"} if connection.vendor == "sqlite" else {"data"}
+    )
 
     url, admin = f"/corpora/{corpus.id}/delete/", signed_in("admin")
     assert owner.post(url, {"name": "calls"}).status_code == 403
@@ -73,11 +77,49 @@ def test_an_administrator_erases_a_rated_corpus_from_every_file(
     assert adapter in asked.text and "It will be missing from: taught." in asked.text
     assert (asked.context["loss"].studies, asked.context["loss"].signed_reports) == (["review"], 1)
     assert "calls is deleted" in admin.post(url, {"name": "calls"}, follow=True).text
-    assert holding() == set()
+    assert holding(tmp_path) == set()
     assert not list((tmp_path / "adapters").iterdir())
     calls.clear()
     run("quartz", other)
     assert calls == []  # The other corpus keeps its cached replies.
+
+
+def test_a_killed_deletion_shows_nothing_and_is_finished_later(
+    transactional_db, settings, tmp_path, monkeypatch, load, do, visitor, owner
+):
+    settings.DATA_HOME = tmp_path / "home"
+    create_home()
+    corpus = load(lines(PHRASE)).corpus
+    run = do(runs.create_run(method="quartz", corpus=corpus, models=["keeps-1"]))
+    study = studies.create_study(
+        name="review", corpus="calls", protocol="review", systems=["kestrel"], owner=ensure_account("owner")
+    )
+    (expert := visitor(study)).post(decision="rejected", comment=f"Not {PHRASE}")
+    pages = [each.get_absolute_url() for each in (corpus, corpus.documents.last(), run, run.selections.last(), study)]
+
+    class Killed(BaseException):
+        pass
+
+    def killed(work, name):
+        def kill(*arguments):
+            raise Killed
+
+        with monkeypatch.context() as patch, pytest.raises(Killed):
+            patch.setattr(removal, name, kill)
+            work()
+
+    monkeypatch.setattr(arrivals, "_SLOW_ROWS", 1)
+    killed(lambda: removal.remove_corpus(corpus, None), "_sweep")
+    assert Document._base_manager.count() == 9
+    assert not any(model.objects.exists() for model in (Corpus, Document, Summary, Run))
+    assert [owner.get(page).status_code for page in pages] == [404, 404, 404, 404, 403]
+    assert (expert.client.get(expert.url).status_code, expert.client.get(expert.link).status_code) == (403, 410)
+
+    killed(arrivals.clear_abandoned, "_scrub")
+    assert not Corpus._base_manager.exists() and Arrival.objects.exists()
+    load(lines("oslo"))  # Any import finishes it, and the name is free again.
+    assert holding(settings.DATA_HOME) == set() and not Arrival.objects.exists()
+    assert Event.objects.filter(action="signed", corpus="calls").count() == 1
 
 
 def test_the_command_asks_first_and_takes_the_copies_of_abstracts(command):

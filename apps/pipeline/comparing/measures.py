@@ -76,7 +76,7 @@ def start(scope: Scope, kind: str, documents: Collection[int], systems: Collecti
             queue="cpu" if kind == Measure.Kind.OVERLAP else planning.best_queue(),
             language=spoken_language(),
         )
-        Selection.objects.bulk_create(Selection(run=run, document_id=document) for document in sorted(documents))
+        runs.enlist(run, sorted(documents))
         runs.send(run)
     return run
 

@@ -56,7 +56,7 @@ def start(scope: Scope) -> Run | None:
         names = [system.name for system in members]
         settings = whole.settings | {"members": names, "subpools": subpools(names, whole.settings["seed"])}
         run = Run.objects.create(method=Run.Method.SUBPOOLS, whole=whole, settings=settings, **same)
-    Selection.objects.bulk_create((Selection(run=run, document_id=each) for each in documents), ignore_conflicts=True)
+    runs.enlist(run, documents)
     idle = Run.objects.filter(id=run.id).exclude(state=Run.State.RUNNING)
     idle.update(state=Run.State.QUEUED, error="", language=spoken_language(), sent_at=timezone.now())
     runs.send(run)

@@ -33,7 +33,7 @@ class Command(commands.Command):
             raise UserError(
                 "Nothing was deleted. To go on, give the corpus's exact name when asked, or with --confirm."
             )
-        removal.erase(found, None)
+        removal.remove_corpus(found, None)
         return self.result({"deleted": name} | lost, f"{name} is deleted.")
 
 
