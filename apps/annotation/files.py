@@ -40,8 +40,7 @@ def described(found: RatingsFile, *, level: str | None, scale: Sequence[str], pr
         points, given = (read_scale(scale), level) if scored else ((), None)
         tied = TIE in map(str.casefold, points)
         own = Asked(kind, points, given or ("ordinal" if points and not tied else "nominal"))
-        kind, paired = recognise(ratings, own)
-        found[name] = list(paired)
+        kind, found[name] = recognise(ratings, own)
         usual = "ordinal" if kind in (Kind.SCALE, Kind.RANK) else "nominal"
         asked[name] = replace(own, kind=kind, scale=("0", "1") if kind == Kind.BEST else points, level=given or usual)
     return asked

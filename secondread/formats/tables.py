@@ -4,8 +4,9 @@ import csv
 import io
 import math
 import re
+from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from functools import cache, lru_cache, partial
@@ -63,7 +64,7 @@ class Scan:
 class Sheet:
     """A table as columns of clean text, which is far quicker to work through than its rows."""
 
-    lines: list[int]
+    lines: Sequence[int]
     columns: dict[str, list[str]]
 
     @classmethod
@@ -128,9 +129,9 @@ def read_sheet(source: Source, known: Known) -> Sheet:
     if source.suffix in JSON_SUFFIXES:
         return Sheet.of(read_table(source, known))
     columns, parts = _grid(source.within(limits.HELD), known)
-    whole = Sheet([], {name: [] for name in columns})
+    whole = Sheet(lines := array("i"), {name: [] for name in columns})
     for part in parts():
-        whole.lines.extend(part.lines)
+        lines.extend(part.lines)
         for name, cells in part.columns.items():
             whole.columns[name] += cells
         _check_held(source, len(whole.lines), len(columns))

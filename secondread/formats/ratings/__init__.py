@@ -19,12 +19,17 @@ def read_ratings(
     level: str = "nominal",
     scale: Sequence[str] = (),
     systems: Sequence[str] = (),
+    compact: bool = False,
 ) -> RatingsFile:
     """Each question's ratings, from files of any known form, joined.
 
-    `systems` names the two systems of a pairwise file that has only their positions.
+    `systems` names the two systems of a pairwise file that has only their positions. With `compact`, each question has
+    in place of a list a sequence that is slower to read, and takes far less memory.
     """
     if not (sources := [sources] if isinstance(sources, Source) else sources):
         raise UserError(_("Give at least one file of ratings."))
     entries = Entries.joined(read_entries(sources))
-    return settle(entries, level=level, scale=scale, systems=systems)
+    found = settle(entries, level=level, scale=scale, systems=systems)
+    if not compact:
+        found.update({question: list(ratings) for question, ratings in found.items()})
+    return found

@@ -1,9 +1,11 @@
 """Ratings as a file gives them, before any is checked, each with the place that it came from."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
+from typing import Any
 
 from secondread.agreement.ratings import Kind
 from secondread.errors import UserError, located
@@ -28,7 +30,8 @@ class Entries:
     files: list[Source]
     """All that were read, with ratings or without."""
     sources: list[Source] = field(default_factory=list)
-    places: list[Place] = field(default_factory=list)
+    places: MutableSequence[Any] = field(default_factory=list)
+    """Each a `Place`. A sheet's are an array, which takes a tenth of a list's memory."""
     columns: dict[str, list[str]] = field(default_factory=dict)
     kinds: dict[str, Kind] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -64,12 +67,19 @@ class Entries:
 
     def keep(self, kept: Sequence[bool]) -> None:
         if not all(kept):
-            self.sources, self.places = [*compress(self.sources, kept)], [*compress(self.places, kept)]
-            self.columns = {name: [*compress(column, kept)] for name, column in self.columns.items()}
+            self.rework(lambda column: compress(column, kept))
 
-    def by(self, name: str) -> dict[str, list[int]]:
+    def rework(self, change: Callable[[Sequence[Any]], Iterable[Any]]) -> None:
+        """Drops or repeats the same rows in every column."""
+        before, self.places = self.places, self.places[:0]
+        self.places.extend(change(before))
+        self.sources = [*change(self.sources)]
+        for name, column in self.columns.items():
+            self.columns[name] = [*change(column)]
+
+    def by(self, name: str) -> dict[str, Sequence[int]]:
         """The rows that hold each of a column's values."""
-        rows = defaultdict(list)
+        rows: dict[str, array[int]] = defaultdict(lambda: array("i"))
         for row, cell in enumerate(self[name]):
             rows[cell].append(row)
         return dict(rows)

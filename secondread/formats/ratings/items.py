@@ -1,6 +1,6 @@
 """What was rated: one summary or one pair, and the dialogue that it belongs to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from secondread.formats.ratings.entries import Entries
 from secondread.formats.ratings.spellings import Spellings, is_text, plain_id
@@ -12,8 +12,7 @@ from secondread.text import digest, fold
 def identify(entries: Entries) -> None:
     """Gives each summary or pair an item id of its own, as files often use the dialogue's id for all of them."""
     items = each(_key, entries["item"])
-    distinct = set(items)
-    if len({item.casefold() for item in distinct}) < len(distinct):
+    if _varies(map(str.casefold, items), items):
         items = _one_case(entries, items)
     dialogues = each(_key, entries["dialogue"]) if entries.has("dialogue") else []
 
@@ -57,20 +56,16 @@ def _one_case(entries: Entries, items: list[str]) -> list[str]:
     return merged if len({*zip(merged, *rest, strict=True)}) == len({*zip(items, *rest, strict=True)}) else items
 
 
-def _known(items: Sequence[str], column: Sequence[str]) -> list[tuple[str, str]]:
-    return [(item, cell) for item, cell in dict.fromkeys(zip(items, column, strict=True)) if cell]
-
-
-def _varies(items: Sequence[str], column: Sequence[str]) -> bool:
-    known = _known(items, column)
-    return len(dict(known)) < len(known)
+def _varies(items: Iterable[str], column: Sequence[str]) -> bool:
+    first: dict[str, str] = {}
+    return any(first.setdefault(item, cell) != cell for item, cell in zip(items, column, strict=True) if cell)
 
 
 def _filled(items: Sequence[str], column: list[str]) -> list[str]:
     """People often write what an item's rows share on only one of them."""
     if all(column):
         return column
-    known = dict(_known(items, column))
+    known = {item: cell for item, cell in zip(items, column, strict=True) if cell}
     return [known.get(item, "") for item in items]
 
 

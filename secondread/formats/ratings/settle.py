@@ -1,12 +1,14 @@
 """Checks what the files gave, whatever their form, and makes ratings of it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import repeat
 from typing import Any
 
+import numpy as np
+
 from secondread.agreement.ratings import TIE, Kind, Rating, number
+from secondread.formats.ratings.compact import Compact
 from secondread.formats.ratings.entries import Entries, listed, quoted
 from secondread.formats.ratings.items import identify
 from secondread.formats.ratings.pairs import choose_winners, name_pairs
@@ -30,7 +32,7 @@ _REQUIRED = {
 }
 
 
-class RatingsFile(dict[str, list[Rating]]):
+class RatingsFile(dict[str, Sequence[Rating]]):
     """Each question's ratings."""
 
     def __init__(self, *questions: Any) -> None:
@@ -59,9 +61,9 @@ def settle(entries: Entries, *, level: str, scale: Sequence[str], systems: Seque
     else:
         entries["value"] = values.of(cells)
 
-    ratings = _ratings(entries)
+    columns = _columns(entries)
     rows = entries.by("question")
-    found = RatingsFile({question: [*map(ratings.__getitem__, own)] for question, own in rows.items()})
+    found = RatingsFile({question: Compact(columns, own) for question, own in rows.items()})
     _refuse_repeats(entries, cells)
     used = {question: Counter(map(entries["value"].__getitem__, own)) for question, own in rows.items()}
     for question, own in found.items():
@@ -128,15 +130,16 @@ def _name(entries: Entries, systems: Sequence[str]) -> None:
         entries["system"] = names.of(entries["system"])
 
 
-def _ratings(entries: Entries) -> list[Rating]:
-    pairs: Sequence[tuple[str, ...]] | Iterator[tuple[()]] = repeat(())
+def _columns(entries: Entries) -> dict[str, Sequence[Any]]:
+    """A rating's fields, but for those that no rating has."""
+    texts = filter(entries.has, ("system", "dialogue"))
+    columns: dict[str, Sequence[Any]] = {field: entries[field] for field in ("item", "rater", "value", *texts)}
     if entries.has("shown_a"):
-        pairs = each(lambda *pair: pair if pair[0] else (), entries["shown_a"], entries["shown_b"])
-    models = [status == "model" for status in entries["status"]]
-    figures = [_figures(entries, field, models) if any(models) else repeat(None) for field in ("weighted", "flipped")]
-    texts = [entries[field] for field in ("item", "rater", "value", "system", "dialogue")]
-    # A named tuple's own constructor is a Python function, and would take a quarter of the whole reading time.
-    return [*map(partial(tuple.__new__, Rating), zip(*texts, pairs, models, *figures, strict=False))]
+        columns["pair"] = each(lambda *pair: pair if pair[0] else (), entries["shown_a"], entries["shown_b"])
+    if "model" in entries["status"]:
+        models = columns["model"] = [status == "model" for status in entries["status"]]
+        columns |= {field: _figures(entries, field, models) for field in ("weighted", "flipped")}
+    return columns
 
 
 def _figures(entries: Entries, field: str, models: list[bool]) -> list[float | None]:
@@ -151,7 +154,9 @@ def _figures(entries: Entries, field: str, models: list[bool]) -> list[float | N
 def _refuse_repeats(entries: Entries, cells: list[str]) -> None:
     items, raters = entries["item"], entries["rater"]
     # Hashes are far cheaper to keep than keys, and nearly every file is cleared by them.
-    if len({*map(hash, zip(entries["question"], items, raters, strict=True))}) == len(entries):
+    hashes = np.fromiter(map(hash, zip(entries["question"], items, raters, strict=True)), np.int64, len(entries))
+    hashes.sort()
+    if (hashes[1:] != hashes[:-1]).all():
         return
     keys = [*zip(entries["question"], items, raters, strict=True)]
     first: dict[tuple[str, str, str], int] = {}

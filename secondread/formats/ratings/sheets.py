@@ -1,5 +1,6 @@
 """A sheet's three shapes: a row per rating, a column per rater, or a column per question."""
 
+from array import array
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import chain
@@ -58,7 +59,7 @@ def read(source: Source, sheet: Sheet) -> Entries:
         cause = _('has the column "{column}", but none for the other system of each pair. Add it.')
         raise source.error(cause.format(column=halves[0]))
 
-    entries = Entries([source], [source] * len(sheet.lines), [*sheet.lines])
+    entries = Entries([source], [source] * len(sheet.lines), array("i", sheet.lines))
     entries.columns = {"question": ["value"] * len(entries)} | {f: sheet.columns[name] for f, name in fields.items()}
     _refuse_totals(entries)
     if spread:
@@ -118,10 +119,8 @@ def _refuse_totals(entries: Entries) -> None:
 
 def _spread(entries: Entries, field: str, columns: dict[str, list[str]]) -> None:
     """Makes a row of each cell, in reading order."""
-    rows = [row for row in range(len(entries)) for _name in columns]
     names = [*columns] * len(entries)
-    entries.sources, entries.places = entries.sources * len(columns), [entries.places[row] for row in rows]
-    entries.columns = {name: [column[row] for row in rows] for name, column in entries.columns.items()}
+    entries.rework(lambda column: (cell for cell in column for _name in columns))
     entries[field], entries["value"] = names, [*chain.from_iterable(zip(*columns.values(), strict=True))]
 
 
@@ -156,7 +155,8 @@ def _left_out(status: str, n: int) -> str:
 def _doubt_odd_raters(entries: Entries) -> None:
     """A column of notes would otherwise pass for a rater."""
     cells, values = entries["value"], Spellings(numeric=True)
-    rows = {rater: [row for row in own if not is_missing(cells[row])] for rater, own in entries.by("rater").items()}
+    by_rater = entries.by("rater").items()
+    rows = {rater: array("i", (row for row in own if not is_missing(cells[row]))) for rater, own in by_rater}
     used = {rater: {values[cells[row]] for row in own} for rater, own in rows.items() if own}
     words = {value for value in values.values() if number(value) is None}
     for rater, own in used.items() if len(used) > 2 else ():
