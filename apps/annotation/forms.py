@@ -50,7 +50,8 @@ class LinksForm(Form):
         return {field: self.cleaned_data[field] for field in ("count", "days", "names")}
 
 
-def _rename_annotator(field: Any, label: object) -> None:
+def _say_reviewer(field: Any) -> None:
+    label = gettext_lazy("Reviewer")
     field.choices = [(role, label if role == Rater.Role.ANNOTATOR else own) for role, own in field.choices]
 
 
@@ -67,7 +68,7 @@ class InviteForm(LinksForm):
     def __init__(self, data: Any, *, audit: bool) -> None:
         super().__init__(data)
         if audit:
-            _rename_annotator(self.fields["role"], gettext_lazy("Reviewer: answers the checklist"))
+            _say_reviewer(self.fields["role"])
 
 
 class AccountForm(Form):
@@ -79,7 +80,7 @@ class AccountForm(Form):
     def __init__(self, data: Any, *, besides: int | None, audit: bool) -> None:
         super().__init__(data)
         if audit:
-            _rename_annotator(self.fields["part"], gettext_lazy("Reviewer"))
+            _say_reviewer(self.fields["part"])
         self.accounts = User.objects.filter(is_active=True, is_superuser=False).exclude(id=besides or 0)
         self.fields["user"].queryset = self.accounts  # type: ignore[attr-defined]
 

@@ -84,7 +84,7 @@ def ask(name: str, *, user: User) -> None:
     if (last := last_trials().get(name)) and last.state == Trial.State.RUNNING:
         return
     [(_receiver, best)] = queue_sought.send(Trial)
-    trial = create(name, queue="" if is_endpoint else best)
+    trial = create(name, queue="" if is_endpoint else str(best))
 
     def begin() -> None:
         if trial.queue:

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -63,7 +64,8 @@ def test_times_and_days_are_the_site_zones_and_the_download_keeps_utc(settings):
     assert [row["at"] for row in logged(who="night", since="2026-07-02")] == ["2026-07-01T22:30:00+00:00"]
     assert "2 Jul 2026, 00:30 CEST" in signed_in("admin").get("/audit-log/").text
     settings.TIME_ZONE = "Indian/Reunion"
-    assert "2 Jul 2026, 02:30 UTC+04" in signed_in("admin").get("/audit-log/").text
+    page = signed_in("admin").get("/audit-log/", headers={"Accept-Language": "fr"}).text
+    assert re.search(r"2 juillet 2026.+02:30 UTC\+04", page)
 
 
 @pytest.mark.parametrize("name", ["Paris", "Europe", "../Paris"])

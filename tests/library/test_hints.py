@@ -282,7 +282,8 @@ def test_every_kind_of_hint_is_worded_as_a_question():
     assert len(set(lines)) == len(every)
     assert all(line.endswith("?") and len(line) < 110 and "\n" not in line and "**" not in line for line in lines)
     with speaking("fr"):
-        assert " ".join(prompt(Flag("number", 3, 9), "de 58 ans").split()) == "« 58 ans » figure-t-il dans le dialogue ?"
+        asked = prompt(Flag("number", 3, 9), "de 58 ans")
+        assert " ".join(asked.split()) == "« 58 ans » figure-t-il dans le dialogue ?"
 
 
 def test_hints_need_no_model_library():
