@@ -55,7 +55,8 @@ def sections(report: Report) -> dict[str, Section]:
     """The finding, then whichever of the thesis's tables the run has systems for."""
     if scores := report["scores"]:
         systems = _systems(report)
-        found = {"finding": Section(_("What the choice of passages changed"), "", list(_finding(systems, scores)))}
+        title = _("What the choice of passages changed") if len(systems) > 1 else _("Scores")
+        found = {"finding": Section(title, "", list(_finding(systems, scores)))}
         found |= _tables(systems, scores)
     else:
         why = _("ROUGE needs meetings with a reference and a summary by each system, and there are none.")
