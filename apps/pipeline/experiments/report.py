@@ -48,6 +48,9 @@ class Tables:
         notes = [Section(_("Notes"), "", self._remarks)] if self._remarks else []
         return text.report_text([*notes, *self.sections.values()], self.methods)
 
+    def has_charts(self) -> bool:
+        return any(svg.drawings(list(self.sections.values())))
+
     def file(self, suffix: str) -> bytes | Iterable[str]:
         """In one of `FORMATS`."""
         if suffix == "json":
