@@ -97,7 +97,8 @@ def import_ratings(
         closed_at=timezone.now(),
     ) as (study, writer):
         questions = {key: _question(study, key, phases[key], asked[key], scales[key]) for key in found}
-        raters, shown = _raters(study, found), defaultdict(set)
+        raters = _raters(study, found)
+        shown: dict[int, set[str]] = defaultdict(set)
         for part in items:
             plans = survey.plans(part)
             for plan in plans:

@@ -173,7 +173,9 @@ def in_steps(rows: Sequence[T], weight: int = 1) -> Iterator[Sequence[T]]:
 
 
 def _clear(key: str) -> None:
-    for arrival in Arrival.objects.filter(key=key):
+    found = Arrival.objects.filter(key=key)
+    # A deletion ends by rewriting the database's file, which cannot be done inside a transaction.
+    for arrival in found.exclude(state=Arrival.State.LEAVING) if connection.in_atomic_block else found:
         with suppress(UserError):  # A file that cannot be scrubbed yet must stop neither an import nor the server.
             Writer(arrival).clear()
 

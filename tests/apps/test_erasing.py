@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
+from django.db import connection, transaction
 
 from apps.annotation import studies
 from apps.catalogue import pools
@@ -116,6 +116,8 @@ def test_a_killed_deletion_shows_nothing_and_is_finished_later(
     assert (expert.client.get(expert.url).status_code, expert.client.get(expert.link).status_code) == (403, 410)
 
     killed(arrivals.clear_abandoned, "_scrub")
+    with transaction.atomic():
+        arrivals.clear_abandoned()
     assert not Corpus._base_manager.exists() and Arrival.objects.exists()
     load(lines("oslo"))  # Any import finishes it, and the name is free again.
     assert holding(settings.DATA_HOME) == set() and not Arrival.objects.exists()
