@@ -9,13 +9,14 @@ from secondread.errors import UserError
 
 
 def time_zone() -> str:
+    """A machine that names no zone, or two, gets UTC. Every time is shown with its zone, so that misleads nobody."""
+    name = os.environ.get("SECONDREAD_TIME_ZONE")
     try:
-        if name := os.environ.get("SECONDREAD_TIME_ZONE"):
-            return ZoneInfo(name).key
-        return tzlocal.get_localzone_name() or "UTC"  # A container may name none.
+        return ZoneInfo(name or tzlocal.get_localzone_name() or "UTC").key
     except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-        cause = f'"{name}" is not a time zone' if name else "This machine's time zone is unclear"
-        raise UserError(f"{cause}. Set SECONDREAD_TIME_ZONE to a name such as Europe/Paris.") from error
+        if not name:
+            return "UTC"
+        raise UserError(f'"{name}" is not a time zone. Set SECONDREAD_TIME_ZONE to one like Europe/Paris.') from error
 
 
 def proxies() -> int:
