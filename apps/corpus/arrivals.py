@@ -16,6 +16,7 @@ from django.apps import apps
 from django.conf import settings
 from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import Max, Model, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
@@ -109,7 +110,8 @@ class Writer(Pace):
     def consuming(self, rows: QuerySet[Row]) -> Iterator[QuerySet[Row]]:
         """A step's worth at a time, until none is left. The caller deletes each part."""
         while ids := list(rows.order_by().values_list("id", flat=True)[: 5 * _SLOW_ROWS]):
-            yield rows.model._base_manager.filter(id__in=ids)
+            # Spelt out, as the ORM would prepare each number again for every table that refers to these rows.
+            yield rows.model._base_manager.filter(id__in=RawSQL(",".join(map(str, ids)), ()))
 
     def clear(self) -> None:
         """Deletes what never came into view, or else finishes the amendments or the deletion."""
