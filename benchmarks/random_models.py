@@ -20,11 +20,11 @@ SHAPES = {
 }  # fmt: skip
 
 
-def save_random(shape: str, folder: Path) -> str:
+def save_random(shape: str, folder: Path, **changes: object) -> str:
     source, family, sizes = SHAPES[shape]
     tokenizer = transformers.AutoTokenizer.from_pretrained(source)
     marks = {name: getattr(tokenizer, name) for name in ("bos_token_id", "eos_token_id", "pad_token_id")}
-    config = transformers.AutoConfig.for_model(family, **marks, **sizes)
+    config = transformers.AutoConfig.for_model(family, **marks, **sizes | changes)
     kind = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
     torch.manual_seed(0)
     with torch.device("cuda" if torch.cuda.is_available() else "cpu"):
