@@ -108,12 +108,10 @@ def in_steps(plans: Sequence[Planned]) -> Iterator[Sequence[Planned]]:
     return arrivals.in_steps(plans, weight=max((len(plan.slots) for plan in plans), default=0) or 1)
 
 
-def store_in_steps(writer: arrivals.Writer, study: Study, plans: Sequence[Planned], *, seats: int = 0) -> list[int]:
-    ids = []
+def store_in_steps(writer: arrivals.Writer, study: Study, plans: Sequence[Planned], *, seats: int) -> None:
     for part in in_steps(plans):
         with writer.step():
-            ids += store_items(study, part, seats=seats)
-    return ids
+            store_items(study, part, seats=seats)
 
 
 def _balanced_pairs(systems: Sequence[str], each: int) -> Iterator[list[tuple[str, str]]]:

@@ -11,7 +11,7 @@ from apps.core import sql
 from secondread.agreement.ratings import TIE, Kind, Rating
 from secondread.agreement.report import Asked
 
-SLOTS = """
+_SLOTS = """
     SELECT item.id, slot.id, system FROM annotation_slot slot JOIN annotation_item item ON item.id = slot.item_id
     WHERE study_id = %s
 """
@@ -38,7 +38,7 @@ class Catalogue:
     def slots(self) -> dict[int, dict[int, str]]:
         """For each item, each slot's system, in the order of their ids."""
         found: dict[int, dict[int, str]] = defaultdict(dict)
-        for item, slot, system in sql.rows(f"{SLOTS} AND {_BEGUN} ORDER BY slot.id", self.study.id):
+        for item, slot, system in sql.rows(f"{_SLOTS} AND {_BEGUN} ORDER BY slot.id", self.study.id):
             found[item][slot] = system
         return found
 
